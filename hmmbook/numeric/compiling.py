@@ -1,0 +1,108 @@
+"""Run a kernel as plain Python until compiling it would pay, and compiled after that.
+
+Kernels use no fastmath and fix the order of every sum, so both ways give the same bits.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# About a third of a second of plain Python, which is what loading numba costs.
+PLAIN_BUDGET = 1_000_000
+_MOST_UNROLLED_STATES = 32
+_STEPS_WORTH_UNROLLING = 2_000
+
+_helpers: list[tuple[Callable[..., Any], str]] = []
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call `function`. Keep it in their file: numba's cache watches only that."""
+    _helpers.append((function, "never"))
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Like `helper`, for the body of an inner loop."""
+    _helpers.append((function, "always"))
+    return function
+
+
+def scratch(states: Any) -> Any:
+    """Return room for one column; compiled for a fixed size, it lives in registers."""
+    return np.empty(len(states))
+
+
+class Kernel:
+    """A function of arrays whose first argument, `states`, matters only for its length.
+
+    Passed as a tuple, the length is a compile-time constant and the loops unroll.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._compiled: Callable[..., Any] | None = None
+        self._unrolled: set[int] = set()
+        self._plain_work = 0
+
+    def sized(self, count: int, steps: int, per_step: int | None = None) -> Callable[..., Any]:
+        """Return the kernel in the form that suits `steps` steps of `count` states."""
+        if self._compiled is None:
+            self._plain_work += (steps + 6) * (per_step or count * (count + 6) + 6)
+            if self._plain_work < PLAIN_BUDGET:
+                return partial(self._run_plain, range(count))
+            self._compiled = _compile(self._function)
+        if steps >= _STEPS_WORTH_UNROLLING and count <= _MOST_UNROLLED_STATES and not per_step:
+            self._unrolled.add(count)
+        return partial(self._compiled, _sizer(count, count in self._unrolled))
+
+    def _run_plain(self, *arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return self._function(*arguments)
+
+
+@cache
+def _sizer(count: int, unrolled: bool) -> Any:
+    return (0.0,) * count if unrolled else np.zeros(count)
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    import numba
+    from numba.extending import register_jitable
+
+    _teach_scratch()
+    while _helpers:
+        callee, inline = _helpers.pop()
+        register_jitable(
+            forceinline=inline == "always",
+            error_model="numpy",
+            _nrt=False if inline == "always" else True,
+        )(callee)
+    build = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    try:
+        return build(cache=True)(function)
+    except RuntimeError:  # numba found nowhere to write its cache
+        return build()(function)
+
+
+@cache
+def _teach_scratch() -> None:
+    from numba import carray, types
+    from numba.core.cgutils import alloca_once
+    from numba.extending import intrinsic, overload
+
+    @intrinsic
+    def on_stack(_typing: Any, states: Any) -> Any:
+        def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+            return alloca_once(builder, context.get_data_type(types.float64), size=len(states))
+
+        return types.CPointer(types.float64)(states), build
+
+    @overload(scratch, inline="always", strict=False)
+    def compiled_scratch(states: Any) -> Any:
+        if isinstance(states, types.UniTuple):
+            return lambda states: carray(on_stack(states), len(states))
+        return lambda states: np.empty(len(states))

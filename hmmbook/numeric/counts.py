@@ -1,0 +1,87 @@
+"""Expected counts of the model's own moves and outputs, null visits included."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hmmbook.numeric import sum_kernels
+from hmmbook.numeric.network import sum_closure, sum_network
+from hmmbook.numeric.sums import Smoothed, smooth
+from hmmbook.parameters.arrays import Floats, log, log_sum
+from hmmbook.parameters.core import Parameters
+from hmmbook.parameters.observations import Observations
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """What the model is expected to have done, given the sequences."""
+
+    totals: Floats
+    """Each sequence's log-likelihood."""
+    moves: Floats
+    """Laid out like `Parameters.graph`."""
+    nulls: Floats
+    outputs: Floats
+    """One row per code (the last is "missing"), or per entry of `values` for a family."""
+    values: Any
+
+
+def expected_counts(observations: Observations) -> Counts:
+    """The E step. The counts mean nothing if any total is -inf."""
+    parameters = observations.parameters
+    smoothed = smooth(observations, count_moves=True)
+    moves, nulls = _closed_moves(observations, smoothed), np.zeros(len(parameters.states))
+    if parameters.has_nulls and np.isfinite(smoothed.totals).all():
+        moves, nulls = _opened(parameters, moves)
+    evidence = smoothed.evidence
+    if not evidence.tabulated:
+        return Counts(smoothed.totals, moves, nulls, smoothed.posteriors, observations.data)
+    lookup, codes = evidence.rows(0, len(observations))
+    outputs = np.zeros(lookup.logs.shape)
+    sum_kernels.tally.sized(len(nulls), len(codes), len(nulls))(codes, smoothed.posteriors, outputs)
+    return Counts(smoothed.totals, moves, nulls, outputs, evidence.values)
+
+
+def _closed_moves(observations: Observations, smoothed: Smoothed) -> Floats:
+    """Return the expected counts on V, where a move may pass through null visits."""
+    parameters, bounds = observations.parameters, observations.bounds
+    n, filled = len(parameters.states), bounds[1:] > bounds[:-1]
+    moves = np.zeros((n + 2, n + 2))
+    moves[parameters.derived(sum_network).edges[:2]] = smoothed.moves
+    moves[n, :n] = smoothed.posteriors[bounds[:-1][filled]].sum(axis=0)
+    if parameters.end is not None:
+        moves[:n, n + 1] = smoothed.posteriors[bounds[1:][filled] - 1].sum(axis=0)
+        moves[n, n + 1] = (~filled).sum()
+    return moves
+
+
+def _opened(parameters: Parameters, closed: Floats) -> tuple[Floats, Floats]:
+    """Share counts on V among the moves of W and the null visits.
+
+    An entry's count is the entry times the derivative of log P(O) by it.
+    """
+    rates = np.full(closed.shape, -np.inf)
+    np.subtract(log(closed), parameters.derived(sum_closure).logs, out=rates, where=closed > 0)
+    by_move, by_nothing = through_nulls(parameters, rates)
+    return np.exp(log(parameters.graph) + by_move), np.exp(log(parameters.nothing) + by_nothing)
+
+
+def through_nulls(parameters: Parameters, rates: Floats) -> tuple[Floats, Floats]:
+    """From the logs of G, the derivatives by V, return the logs of those by W and by ν.
+
+    They are (I + V D)' G (I + D V)' and the diagonal of V' G V'.
+    """
+    logs, nulls = parameters.derived(sum_closure).logs, parameters.null_states
+    nothing, rates = log(parameters.nothing[nulls]), rates.copy()
+    arriving = _log_product(logs[:, :-2].T, rates)
+    by_nothing = log_sum(arriving + logs[:-2])
+    if len(nulls):
+        rates[nulls] = np.logaddexp(rates[nulls], arriving[nulls] + nothing[:, None])
+        leaving = _log_product(logs[nulls], rates.T).T + nothing
+        rates[:, nulls] = np.logaddexp(rates[:, nulls], leaving)
+    return rates, by_nothing
+
+
+def _log_product(left: Floats, right: Floats) -> Floats:
+    return np.array([log_sum(row[:, None] + right, axis=0) for row in left])

@@ -1,0 +1,134 @@
+"""The moves that the recursions run on, with null visits folded in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hmmbook.numeric.sum_kernels import LEAST
+from hmmbook.parameters.arrays import TIE, Floats, log
+from hmmbook.parameters.core import Parameters
+from hmmbook.parameters.errors import HMMError, quoted
+
+_SPARSE_FROM_STATES, _SPARSE_BELOW_DENSITY = 33, 1 / 14
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Logs of the first, inner and last moves, and of going from START straight to END."""
+
+    log_first: Floats
+    log_moves: Floats
+    log_last: Floats
+    log_empty: float
+
+    def __len__(self) -> int:
+        return len(self.log_first)
+
+    @cached_property
+    def edges(self) -> tuple[Any, Any, Floats]:
+        """The possible moves: sources, targets and logs."""
+        sources, targets = np.nonzero(self.log_moves > -np.inf)
+        logs = self.log_moves[sources, targets]
+        return sources.astype(np.uint32), targets.astype(np.uint32), logs
+
+    @cached_property
+    def sparse(self) -> bool:
+        """Whether kernels should go over the edges, not the whole matrix."""
+        few = len(self.edges[0]) < _SPARSE_BELOW_DENSITY * len(self) ** 2
+        return few and len(self) >= _SPARSE_FROM_STATES
+
+    def _laid_out(self, values: Floats, rows: Any, columns: Any, fill: float) -> tuple[Floats, Any]:
+        """Return one value per edge as the kernels read them, and each edge's place."""
+        if self.sparse:
+            return values, np.arange(len(values), dtype=np.uint32)
+        matrix, slots = np.full(len(self) ** 2, float(fill)), rows * np.uint32(len(self)) + columns
+        matrix[slots] = values
+        return matrix, slots
+
+    @cached_property
+    def for_sweep(self) -> tuple[Any, ...]:
+        sources, targets, logs = self.edges
+        return *self._laid_out(np.maximum(np.exp(logs), LEAST), sources, targets, 0), *self.edges
+
+    @cached_property
+    def for_smoothing(self) -> tuple[Any, ...]:
+        sources, targets, logs = self.edges
+        return *self._laid_out(np.exp(logs), targets, sources, 0), *self.edges
+
+    @cached_property
+    def for_decoding(self) -> tuple[Any, ...]:
+        sources, targets, logs = self.edges
+        matrix, _ = self._laid_out(logs, sources, targets, -np.inf)
+        return matrix, sources, targets, self.reversed.log_moves
+
+    @cached_property
+    def reversed(self) -> "Network":
+        into = np.ascontiguousarray(self.log_moves.T)
+        return Network(self.log_last, into, self.log_first, self.log_empty)
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """log V over the states, START and END. For the max, each entry's first null visit, or -1."""
+
+    logs: Floats
+    first_visit: Any
+
+    def route(self, source: int, target: int) -> list[int]:
+        """Return the null visits on the best way from `source` to `target`."""
+        visits: list[int] = []
+        while (source := int(self.first_visit[source, target])) >= 0:
+            visits.append(source)
+        return visits
+
+
+def _close(parameters: Parameters, best: bool) -> Closure:
+    """V = W (D W)*, by eliminating one null state at a time, in logs."""
+    parameters.require_numbers()
+    logs, nothing = log(parameters.graph), log(parameters.nothing)
+    first_visit = np.full(logs.shape, -1, dtype=np.int16)
+    for k in parameters.null_states:
+        lap = nothing[k] + logs[k, k]
+        if lap >= 0 and not best:
+            raise HMMError(
+                f"The null visits around {quoted(parameters.states[k])} have a total weight of 1 "
+                'or more, so their sum has no limit. Pass rows="normalize".'
+            )
+        star = 0.0 if best else -np.log(-np.expm1(lap))
+        sources, targets = (np.flatnonzero(line > -np.inf) for line in (logs[:, k], logs[k]))
+        block = np.ix_(sources, targets)
+        through = logs[sources, k][:, None] + (nothing[k] + star) + logs[k, targets]
+        if best:
+            better = through > logs[block] + TIE
+            hops = np.where(first_visit[sources, k] < 0, k, first_visit[sources, k])
+            first_visit[block] = np.where(better, hops[:, None], first_visit[block])
+            logs[block] = np.where(better, through, logs[block])
+        else:
+            logs[block] = np.logaddexp(logs[block], through)
+    return Closure(logs, first_visit)
+
+
+def sum_closure(parameters: Parameters) -> Closure:
+    return _close(parameters, best=False)
+
+
+def max_closure(parameters: Parameters) -> Closure:
+    return _close(parameters, best=True)
+
+
+def _network(parameters: Parameters, logs: Floats) -> Network:
+    n = len(parameters.states)
+    last = np.zeros(n) if parameters.end is None else logs[:n, n + 1].copy()
+    return Network(logs[n, :n].copy(), logs[:n, :n].copy(), last, float(logs[n, n + 1]))
+
+
+def sum_network(parameters: Parameters) -> Network:
+    return _network(parameters, parameters.derived(sum_closure).logs)
+
+
+def max_network(parameters: Parameters) -> Network:
+    if not parameters.has_nulls:
+        return parameters.derived(sum_network)
+    return _network(parameters, parameters.derived(max_closure).logs)

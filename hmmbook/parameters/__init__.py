@@ -1,0 +1,1 @@
+"""What users give us, parsed and frozen: labels, tables, emissions and observations."""

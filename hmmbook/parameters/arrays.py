@@ -1,0 +1,39 @@
+"""Array types and the few array helpers that every layer needs."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+AnyArray = TypeVar("AnyArray", bound=NDArray[Any])
+
+# Log-probabilities this close count as equal, so that float noise never breaks a true tie.
+TIE = 1e-10
+
+
+def frozen(array: AnyArray) -> AnyArray:
+    """Return a read-only view of `array`."""
+    view = array.view()
+    view.flags.writeable = False
+    return view  # type: ignore[return-value]
+
+
+def log(values: Any) -> Floats:
+    """Return natural logs, with log 0 = -inf and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(values, dtype=float))
+
+
+def log_sum(logs: Floats, axis: int = -1) -> Floats:
+    """Return log Σ exp(logs) along `axis`."""
+    top = logs.max(axis=axis, keepdims=True, initial=-np.inf)
+    top[top == -np.inf] = 0
+    return log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+def first_best(logs: Floats, axis: int = -1) -> Ints:
+    """Return the earliest index along `axis` whose log ties with the largest."""
+    return np.argmax(logs >= logs.max(axis=axis, keepdims=True) - TIE, axis=axis)

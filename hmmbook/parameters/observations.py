@@ -1,0 +1,261 @@
+"""Observed sequences, read once into arrays."""
+
+from collections.abc import Iterable, Mapping, Set
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import sympy
+
+from hmmbook.parameters.arrays import Floats, Ints, log
+from hmmbook.parameters.core import Parameters
+from hmmbook.parameters.errors import HMMError, quoted
+from hmmbook.parameters.families import Family
+from hmmbook.parameters.labels import is_absent, words
+from hmmbook.parameters.layouts import is_list, is_pandas
+from hmmbook.parameters.table import Table
+
+
+@dataclass(eq=False)
+class Observations:
+    """One sequence, or several end to end.
+
+    `data` holds codes (see `Encoder`) or, for a family, floats with NaN where missing.
+    Sequence s is rows `bounds[s]` to `bounds[s + 1]`.
+    """
+
+    parameters: Parameters
+    data: Any
+    bounds: Ints
+    index: Any = None
+    """The index of the Series or DataFrame that the sequence came from."""
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def under(self, parameters: Parameters) -> "Observations":
+        """Return the same data for another model with the same alphabet."""
+        moved = copy(self)  # keeps `distinct`, which does not depend on the parameters
+        moved.parameters = parameters
+        return moved
+
+    @cached_property
+    def distinct(self) -> tuple[Floats, Any]:
+        """For counts: the values that may occur, and each row's position among them."""
+        most = self.data.max(initial=0)
+        if most <= len(self.data):  # false if one is missing
+            return np.arange(most + 1), self.data.astype(np.uint32)
+        values, codes = np.unique(self.data, return_inverse=True)
+        return values, codes.astype(np.uint32)
+
+    def sequence(self, number: int) -> "Observations":
+        return single(self.parameters, self.data[self.bounds[number] : self.bounds[number + 1]])
+
+    def split(self, rows: Any) -> list[Any]:
+        """Cut an array with a row for each observation into one for each sequence."""
+        return [rows[first:stop] for first, stop in pairwise(self.bounds.tolist())]
+
+    def label(self, row: int) -> Any:
+        """Return the observation at `row` as a user would write it; None if it is missing."""
+        value, emissions = self.data[row], self.parameters.emissions
+        if isinstance(emissions, Table):
+            alphabet = self.parameters.alphabet
+            return alphabet[value] if value < len(alphabet) else None
+        if np.isnan(value).all():
+            return None
+        return int(value) if emissions.counts else value.tolist()
+
+    def text(self, row: int) -> str:
+        label = self.label(row)
+        if isinstance(label, list):
+            return "(" + ", ".join(f"{number:.4g}" for number in label) + ")"
+        return "?" if label is None else f"{label:g}" if isinstance(label, float) else str(label)
+
+    def log_emissions(self, rows: Any) -> Floats:
+        """Return log b_j(o_t) for the given rows, shape (rows, N)."""
+        emissions, data = self.parameters.emissions, self.data[rows]
+        if isinstance(emissions, Table):
+            return self.parameters.derived(log_emissions_by_code).take(data, axis=0)
+        return family_logs(emissions, data)
+
+    def exact_emission(self, row: int, state: int) -> sympy.Expr:
+        emissions = self.parameters.emissions
+        if self.label(row) is None:
+            return 1 - self.parameters.exact_nothing(state)
+        if isinstance(emissions, Table):
+            return emissions.exact(state, int(self.data[row]))
+        return emissions.exact(state, self.data[row])
+
+
+def log_emissions_by_code(parameters: Parameters) -> Floats:
+    """Return log b_j(code), shape (codes, N). A missing symbol is any symbol but NULL."""
+    assert isinstance(parameters.emissions, Table)
+    spoken = np.where(parameters.silent, 0, np.maximum(1 - parameters.nothing, 0))
+    return np.ascontiguousarray(np.vstack([parameters.emissions.logs.T, log(spoken)]))
+
+
+def family_logs(family: Family, values: Floats) -> Floats:
+    """Return the family's log-likelihoods, with 0 for a missing value."""
+    holes = np.isnan(values)
+    if not holes.any():
+        return family.log_likelihood(values)
+    seen = ~holes.reshape(len(values), -1).all(axis=1)
+    logs = np.zeros((len(values), len(family)))
+    logs[seen] = family.log_likelihood(values[seen])
+    return logs
+
+
+def single(parameters: Parameters, data: Any, index: Any = None) -> Observations:
+    return Observations(parameters, data, np.array((0, len(data))), index)
+
+
+def read_observations(parameters: Parameters, given: Any) -> Observations:
+    """Read one sequence."""
+    data = _encoded(parameters, as_sequence(given))
+    if not len(data) and parameters.end is None:
+        raise HMMError(
+            "observations: the sequence is empty. Give at least one symbol; only a model with "
+            "an end can produce none."
+        )
+    return single(parameters, data, given.index if is_pandas(given) else None)
+
+
+def read_sequences(parameters: Parameters, given: Any) -> Observations:
+    """Read several sequences, and keep them apart."""
+    sequences = as_sequences(given)
+    try:
+        data, lengths = _encoded_together(parameters, sequences)
+    except (ValueError, TypeError):
+        data, lengths = None, [0]
+    if data is None or (parameters.end is None and 0 in lengths):
+        parts = []
+        for number, sequence in enumerate(sequences, start=1):
+            try:
+                parts.append(read_observations(parameters, sequence).data)
+            except HMMError as error:
+                raise HMMError(f"sequence {number}: {error}") from None
+        data, lengths = np.concatenate(parts or [np.empty(0, np.int32)]), list(map(len, parts))
+    bounds = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return Observations(parameters, data, bounds)
+
+
+def read_path(observations: Observations, given: Any) -> Ints:
+    """Read a path: one state for each observation."""
+    path = observations.parameters.path_encoder.encode(_flat(as_sequence(given, "path"), "path"))
+    if len(path) != len(observations):
+        raise HMMError(
+            f"path: it has {len(path)} states for {len(observations)} observations. "
+            "Give one state for each."
+        )
+    return path
+
+
+def as_sequence(given: Any, name: str = "observations") -> Any:
+    """Return one sequence as a string, a list, a tuple or an array."""
+    if type(given) in (np.ndarray, list, str, tuple):
+        if type(given) is not np.ndarray or given.ndim:
+            return given
+    elif is_pandas(given):
+        return given.to_numpy()
+    elif type(given).__module__.startswith("Bio."):
+        return str(getattr(given, "seq", given))
+    elif isinstance(given, str):
+        return str(given)
+    elif isinstance(given, np.ma.MaskedArray):
+        return given.tolist()
+    elif hasattr(given, "__array__") and np.ndim(given):
+        return np.asarray(given)
+    elif isinstance(given, Iterable) and not isinstance(given, Mapping | Set | bytes):
+        return list(given)
+    raise HMMError(f"{name}: {quoted(given)} is not a sequence. Give a list, an array or a string.")
+
+
+def as_sequences(given: Any) -> Any:
+    """Return a collection of sequences as a list or an array."""
+    sequences = as_sequence(given, "sequences")
+    if isinstance(sequences, str) or (
+        len(sequences) and np.isscalar(sequences[0]) and not isinstance(sequences[0], str)
+    ):
+        raise HMMError("sequences: this is one sequence. Put it in a list: [observations].")
+    return sequences
+
+
+def _encoded_together(parameters: Parameters, sequences: Any) -> tuple[Any, Any]:
+    """Encode sequences of one kind in one pass; return None where they are not of one kind."""
+    if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
+        joined = sequences.reshape(-1, *sequences.shape[2:])
+        return _encoded(parameters, joined), [sequences.shape[1]] * len(sequences)
+    kinds = set(map(type, sequences))
+    if kinds == {np.ndarray} and len({sequence.dtype for sequence in sequences}) == 1:
+        joined = np.concatenate(sequences)
+    elif kinds and kinds <= {list, tuple}:
+        joined = list(chain.from_iterable(sequences))  # type: ignore[assignment]
+    elif kinds == {str} and len(parameters.alphabet) and parameters.encoder.spelled_by_characters:
+        joined = "".join(sequences)  # type: ignore[assignment]
+    else:
+        return None, []
+    data = _encoded(parameters, joined)
+    return data if len(data) == len(joined) else None, list(map(len, sequences))
+
+
+def _encoded(parameters: Parameters, sequence: Any) -> Any:
+    if isinstance(parameters.emissions, Table):
+        return parameters.encoder.encode(_flat(sequence, "observations"))
+    values = as_numbers(sequence, parameters.missing.items)
+    size = parameters.emissions.dimensions
+    if size == 1:
+        values = _flat(values, "observations")
+    elif len(values) and values.shape[1:] != (size,):
+        raise HMMError(
+            f"observations: the shape is {values.shape}, but the model emits {size} numbers at "
+            f"a time. Give shape (T, {size})."
+        )
+    parameters.emissions.check(values)
+    return values if size == 1 else values.reshape(-1, size)
+
+
+def _flat(sequence: Any, name: str) -> Any:
+    if not isinstance(sequence, np.ndarray) or sequence.ndim == 1:
+        return sequence
+    if sequence.shape[1:] == (1,):
+        return sequence[:, 0]
+    raise HMMError(
+        f"{name}: an array of shape {sequence.shape} is not one sequence. If its rows are "
+        "sequences, pass one at a time or call model.log_likelihoods."
+    )
+
+
+def as_numbers(sequence: Any, missing: tuple[Any, ...] = ()) -> Floats:
+    """Return a sequence of numbers, or of rows of numbers, as floats with NaN where missing."""
+    if isinstance(sequence, str):
+        sequence = words(sequence)
+    try:
+        values = np.array(sequence, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        width = next((len(item) for item in sequence if is_list(item)), None)
+        values = np.array([_number(item, t, missing, width) for t, item in enumerate(sequence, 1)])
+    for mark in missing:
+        if isinstance(mark, int | float):
+            values[values == mark] = np.nan
+    return values
+
+
+def _number(item: Any, time: int, missing: tuple[Any, ...], width: int | None) -> Any:
+    if is_absent(item) or (isinstance(item, str) and item in missing):
+        return np.nan if width is None else [np.nan] * width
+    if width is not None and is_list(item) and len(item) == width:
+        return [_number(part, time, missing, None) for part in item]
+    try:
+        if width is None:
+            return float(item)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    wanted = "a number" if width is None else f"a row of {width} numbers"
+    raise HMMError(
+        f"observations: at time {time}, {quoted(item)} is not {wanted}. If it means "
+        "'not observed', write None or list it in missing=."
+    )

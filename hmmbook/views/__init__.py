@@ -1,0 +1,1 @@
+"""Pure functions from plain records to text, HTML, TeX, SVG and plots."""

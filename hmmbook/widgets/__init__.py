@@ -1,0 +1,1 @@
+"""ipywidgets controls. They hold state only: no mathematics and no drawing."""

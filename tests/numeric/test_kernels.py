@@ -1,0 +1,169 @@
+"""The kernels against a plain log-space calculation, where scaling alone fails."""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import sympy
+from hmmlearn import hmm
+
+import hmmbook as hb
+from hmmbook.numeric import compiling, counts, max_kernels, sum_kernels
+from hmmbook.numeric.evidence import Evidence
+from hmmbook.parameters.observations import read_observations
+from tests.support import M, in_logs, random_model
+
+LEFT_RIGHT = hb.HMM(
+    start=[1, 0], transitions=[[0.9, 0.1], [0, 1]], emissions=[[0.9, 0.1], [0.1, 0.9]]
+)
+
+
+def hostile(seed):
+    """Return a model with zeros and entries down to 1e-300, a sequence, and its log emissions."""
+    rng = np.random.default_rng(seed)
+    n, length = [2, 3, 5, 8, 40][seed % 5], int(rng.integers(200, 1200))
+
+    def rows(count, size):
+        exponents = rng.choice([0, 0, 1, 30, 300 if seed % 3 else 3], (count, size))
+        return rng.random((count, size)) * 10.0**-exponents
+
+    moves = rows(n, n) * (rng.random((n, n)) < 0.7)
+    if seed % 4 == 0:
+        moves = np.triu(np.tril(rng.random((n, n)), 1))
+    moves[range(n), range(n)] += 0.05
+    if seed % 2:
+        emissions = hb.Gaussian(rng.normal(0, 30, n), rng.uniform(0.2, 2, n))
+        data = emissions.means[np.repeat(rng.integers(0, n, length), 20)[:length]] + rng.normal(
+            size=length
+        )
+        logs = -((data[:, None] - emissions.means) ** 2) / (2 * emissions.covariances)
+        logs -= np.log(2 * np.pi * emissions.covariances) / 2
+    else:
+        emissions, data = rows(n, 3), np.repeat(rng.integers(0, 3, length), 90)[:length]
+        emissions[1:] *= rng.random((n - 1, 3)) < 0.8
+        emissions[:, 0] += 0.01
+    model = hb.HMM(start=rows(1, n)[0], transitions=moves, emissions=emissions, rows="normalize")
+    if not seed % 2:
+        with np.errstate(divide="ignore"):
+            logs = np.log(model.emissions).T[data]
+    return model, data, logs
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_hostile_models_match_log_space(seed, monkeypatch):
+    if seed % 3 == 1:
+        monkeypatch.setattr(Evidence, "block_rows", lambda *_: 37)
+    model, data, logs = hostile(seed)
+    forward, backward, best = in_logs(model.start, model.transitions, logs)
+    total = np.logaddexp.reduce(forward[-1])
+    close = {"rtol": 1e-11, "atol": 1e-9}
+    assert model.log_likelihood(data) == pytest.approx(total, rel=1e-11)
+    np.testing.assert_allclose(model.forward(data).log_values, forward, **close)
+    np.testing.assert_allclose(model.backward(data).log_values, backward, **close)
+    viterbi = model.viterbi(data)
+    np.testing.assert_allclose(viterbi.log_values, best, **close)
+    assert viterbi.log_probability == pytest.approx(best[-1].max(), rel=1e-11)
+    assert viterbi.scored.log_probability == pytest.approx(best[-1].max(), rel=1e-11)
+    np.testing.assert_allclose(
+        model.posterior(data).values, np.exp(forward + backward - total), 1e-6, 1e-90
+    )
+    with np.errstate(divide="ignore"):
+        pairs = forward[:-1, :, None] + np.log(model.transitions) + (logs + backward)[1:, None]
+    moves = counts.expected_counts(read_observations(model.parameters, data)).moves[:-2, :-2]
+    np.testing.assert_allclose(moves, np.exp(pairs - total).sum(axis=0), 1e-6, 1e-90)
+
+
+def test_a_state_that_falls_far_behind_comes_back():
+    assert LEFT_RIGHT.log_likelihood([1] * 400 + [0] * 1000) == pytest.approx(-1173.7799, abs=1e-4)
+
+
+def test_a_block_that_guessed_wrong_is_decoded_again():
+    ones, zeros = 140_000, 160_000
+    viterbi = LEFT_RIGHT.viterbi(np.repeat([1, 0], [ones, zeros]))
+    assert not viterbi.indices.any()
+    assert not viterbi.tied
+    expected = ones * math.log(0.1) + (ones + 2 * zeros - 1) * math.log(0.9)
+    assert viterbi.log_probability == pytest.approx(expected, rel=1e-11)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 9])
+def test_plain_and_compiled_kernels_give_the_same_bits(seed, monkeypatch):
+    model, data, _ = hostile(seed)
+
+    def answers(budget):
+        monkeypatch.setattr(compiling, "PLAIN_BUDGET", budget)
+        for kernel in (sum_kernels.sweep, sum_kernels.smooth, max_kernels.decode):
+            monkeypatch.setattr(kernel, "_compiled", kernel._compiled if not budget else None)
+        part = data[:60]
+        return (
+            model.posterior(part).values,
+            model.viterbi(part).log_values,
+            model.log_likelihood(part),
+        )
+
+    for compiled, plain in zip(answers(0), answers(math.inf), strict=True):
+        np.testing.assert_array_equal(compiled, plain)
+
+
+def test_the_papers_example_loads_no_heavy_library():
+    program = (
+        "import sys, hmmbook as hb; e = hb.examples.antibiotics()\n"
+        "e.model.forward(e.observations)._repr_html_(); e.model.viterbi(e.observations).path\n"
+        "print({'numba', 'pandas', 'matplotlib', 'ipywidgets', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_ties_survive_a_long_sequence():
+    model = hb.HMM(
+        start=[0.5, 0.5], transitions=[[0.3, 0.7], [0.7, 0.3]], emissions=[[0.4, 0.6]] * 2
+    )
+    viterbi = model.viterbi(np.random.default_rng(0).integers(0, 2, 300_000))
+    assert viterbi.tied
+    np.testing.assert_array_equal(viterbi.indices, np.tile([1, 0], 150_000))
+
+
+def test_no_false_zeros():
+    forward = M.forward([0, 1] * 3000)
+    assert isinstance(forward.likelihood, sympy.Float)
+    assert float(forward.likelihood / forward.exact_likelihood) == pytest.approx(1, rel=1e-9)
+    assert "digits" in str(forward.exact_likelihood)
+    assert f"e{math.floor(forward.log_likelihood / math.log(10))}" in repr(forward)
+    with pytest.raises(hb.HMMError, match="log_values"):
+        _ = forward.values
+
+
+@pytest.mark.parametrize("states", [1, 3, 7, 35])
+def test_many_sequences_agree_with_hmmlearn(states):
+    rng = np.random.default_rng(states)
+    model, peer = random_model(rng, states), hmm.CategoricalHMM(states)
+    peer.startprob_, peer.transmat_, peer.emissionprob_ = (
+        model.start,
+        model.transitions,
+        model.emissions,
+    )
+    sequences = [
+        rng.integers(0, 4, size) for size in [1, 90_000 // states, *rng.integers(1, 50, 60)]
+    ]
+    batches = (model.log_likelihoods, model.posterior_values, model.viterbi_indices)
+    for sequence, score, shares, path in zip(
+        sequences, *(f(sequences) for f in batches), strict=True
+    ):
+        assert score == pytest.approx(peer.score(sequence[:, None]), rel=1e-10)
+        np.testing.assert_allclose(shares, peer.predict_proba(sequence[:, None]), atol=1e-8)
+        best = peer.decode(sequence[:, None])[0]
+        assert model.score_path(sequence, path).log_probability == pytest.approx(best, rel=1e-10)
+
+
+def test_a_long_silent_chain_does_not_underflow():
+    n = 200
+    moves = np.eye(n, k=1) * 0.001
+    moves[-1, -1] = 0.001
+    model = hb.HMM(
+        start=np.eye(n)[0], transitions=moves, end=[0.999] * n, emissions=[None] * (n - 1) + [[1]]
+    )
+    expected = (n - 1) * math.log(0.001) + math.log(0.999)
+    assert model.log_likelihood([0]) == pytest.approx(expected)
+    assert model.viterbi([0]).visits == list(range(n))

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import hmmbook as hb
+from tests.support import M, in_logs
+
+MEANS = np.array([[0, 1.0], [2, -1]])
+FULL = np.array([[[2, 0.5], [0.5, 1]], [[1, -0.3], [-0.3, 0.5]]])
+POINTS = np.random.default_rng(0).normal(size=(9, 2))
+
+
+def expected(logs):
+    return pytest.approx(
+        np.logaddexp.reduce(in_logs(M.start, M.transitions, logs)[0][-1]), rel=1e-12
+    )
+
+
+@pytest.mark.parametrize("covariances", [[2, 0.5], [[2, 1], [0.5, 3]], FULL])
+def test_gaussians_match_scipy(covariances):
+    model = M.replace(emissions=hb.Gaussian(means=MEANS, covariances=covariances))
+    densities = map(stats.multivariate_normal, MEANS, covariances)
+    logs = np.array([density.logpdf(POINTS) for density in densities]).T
+    assert model.log_likelihood(POINTS) == expected(logs)
+    assert np.log(float(model.forward(POINTS[:2]).exact_likelihood)) == expected(logs[:2])
+
+
+def test_a_missing_coordinate_is_integrated_out():
+    model = M.replace(emissions=hb.Gaussian(MEANS, FULL))
+    logs = np.array([stats.norm(MEANS[:, 1], np.sqrt(FULL[:, 1, 1])).logpdf(0.3), [0, 0]])
+    assert model.log_likelihood([[None, 0.3], None]) == expected(logs)
+
+
+def test_a_far_outlier_has_a_finite_likelihood_and_spoils_no_other_step():
+    model, data = M.replace(emissions=hb.Gaussian([0, 1], [1, 1])), np.array([0.1, 1e7, -0.2])
+    logs = stats.norm([0, 1]).logpdf(data[:, None])
+    assert model.log_likelihood(data) == expected(logs)
+    after = M.transitions[1] * np.exp(logs[2])
+    np.testing.assert_allclose(model.posterior(data).values[2], after / after.sum())
+
+
+def test_poisson_matches_scipy():
+    counts = np.array([0, 3, 10**6, 2])
+    model = M.replace(emissions=hb.Poisson(rates=[0, 4.5]))
+    assert model.log_likelihood(counts) == expected(stats.poisson([0, 4.5]).logpmf(counts[:, None]))
+    assert model.log_likelihood([None, 0]) == expected(np.array([[0, 0], [0, -4.5]]))
+
+
+def test_a_positive_log_likelihood_is_called_a_density():
+    forward = M.replace(emissions=hb.Gaussian([0, 1], [1e-4, 1e-4])).forward([0, 0])
+    assert forward.log_likelihood > 0
+    assert "density" in repr(forward)
+    assert "b_0(0)" in repr(forward.cell(2, 0))
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: hb.Gaussian([[0, 0]], [[[1, 2], [2, 1]]]), "not positive definite"),
+        (lambda: hb.Gaussian([0, 1], [1, 0]), "number 2 of 2"),
+        (lambda: hb.Gaussian([0, 1], [1]), "shape"),
+        (lambda: hb.Poisson([1, -2]), "negative"),
+        (lambda: M.replace(emissions=hb.Poisson([1, 2])).forward([1, -1]), "time 2, -1.*negative"),
+        (lambda: M.replace(emissions=hb.Poisson([1, 2])).forward([1.5]), "time 1, 1.5.*fractional"),
+        (lambda: M.replace(emissions=hb.Poisson([1, 2])).forward([1, "x"]), "time 2, 'x'"),
+        (lambda: M.replace(emissions=hb.Gaussian([1, 2], [1, 1])).forward([np.inf]), "time 1"),
+        (lambda: M.replace(emissions=hb.Gaussian(MEANS, FULL)).forward([1, 2]), r"\(T, 2\)"),
+    ],
+)
+def test_bad_families_and_values(build, message):
+    with pytest.raises(hb.HMMError, match=message):
+        build()
