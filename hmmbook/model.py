@@ -266,3 +266,9 @@ class HMM(Shown):
     def stationary_distribution(self) -> Distribution:
         """Return the S with S = S A, or say why there is not just one."""
         return distribution.stationary(self.parameters)
+
+
+def require_model(model: Any, caller: str) -> HMM:
+    if not isinstance(model, HMM):
+        raise HMMError(f"{caller} takes an hb.HMM, not a {type(model).__name__}.")
+    return model

@@ -51,6 +51,21 @@ class Family(ABC):
         Every state has some weight.
         """
 
+    def keeping(self, old: Self, held: Mapping[str, Flags]) -> Self:
+        """Return this fit with the `held` states of each parameter as they were in `old`."""
+        arrays = {name: array.copy() for name, array in self.arrays.items()}
+        for name, states in held.items():
+            arrays[name][states] = old.arrays[name][states]
+        return type(self)(**arrays)
+
+    def collapsed(self, values: Floats) -> Flags:
+        """Return which states have shrunk onto a few of `values`."""
+        return np.zeros(len(self), dtype=bool)
+
+    def select(self, states: Any) -> Self:
+        """Return the family of these states, in this order."""
+        return type(self)(*(array[states] for array in self.arrays.values()))
+
     def exact(self, state: int, value: Any) -> sympy.Expr:
         """Return b_state(value) in closed form; by default, as a SymPy Float."""
         logarithm = float(self.log_likelihood(np.array([value]))[0, state])
@@ -61,8 +76,9 @@ class Family(ABC):
         return 1
 
     @property
-    def free_parameters(self) -> int:
-        return sum(array.size for array in self.arrays.values())
+    def numbers_per_state(self) -> dict[str, int]:
+        """How many free numbers each parameter has for one state, for AIC and BIC."""
+        return {name: array.size // len(self) for name, array in self.arrays.items()}
 
     @property
     def arrays(self) -> Mapping[str, Floats]:

@@ -1,6 +1,7 @@
 """Gaussian emissions, in one or several dimensions."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Floats, Ints
+from hmmbook.parameters.arrays import Flags, Floats, Ints
 from hmmbook.parameters.entries import exact
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
@@ -51,10 +52,10 @@ class Gaussian(Family):
         return int(self.means.size // len(self.means))
 
     @property
-    def free_parameters(self) -> int:
+    def numbers_per_state(self) -> dict[str, int]:
         size = self.dimensions
-        per_state = (1, size, size * (size + 1) // 2)[self.covariances.ndim - 1]
-        return len(self) * (size + per_state)
+        forms = 1, size, size * (size + 1) // 2
+        return {"means": size, "covariances": forms[self.covariances.ndim - 1]}
 
     @cached_property
     def matrices(self) -> Floats:
@@ -112,17 +113,32 @@ class Gaussian(Family):
         points = np.ascontiguousarray(values.reshape(len(values), -1).T)
         holes = np.isnan(points)
         incomplete = bool(holes.any())
-        spread = np.nanvar(points, axis=1) if incomplete else points.var(axis=1)
-        scales = np.sqrt(np.where(spread > 0, spread, np.nanmax(points**2, axis=1)))
-        scales[scales == 0] = 1
-        means, matrices = np.empty_like(self._centres), np.empty(self.matrices.shape)
+        means, matrices = np.empty_like(self._centres), np.zeros(self.matrices.shape)
+        # einsum, unlike a threaded BLAS sum, gives the same bits in every worker.
         for state, weight in enumerate(np.ascontiguousarray(weights.T)):
-            share = weight / weight.sum()
-            filled, doubt = self._filled(state, points, holes, share) if incomplete else (points, 0)
-            means[state] = filled @ share
+            total, filled = weight.sum(), points
+            if incomplete:
+                filled, matrices[state] = self._filled(state, points, holes, weight / total)
+            means[state] = np.einsum("dt,t->d", filled, weight) / total
             gaps = filled - means[state][:, None]
-            matrices[state] = (gaps * share) @ gaps.T + doubt
-        return type(self)(means.reshape(self.means.shape), self._in_own_form(matrices, scales))
+            if self.covariances.ndim == 3 and self.dimensions > 1:
+                matrices[state] += (gaps * weight) @ gaps.T / total
+            else:
+                matrices[state] += np.diag(np.einsum("dt,dt->d", gaps * weight, gaps) / total)
+        covariances = self._in_own_form(_floored(matrices, _scales(values)))
+        return type(self)(means.reshape(self.means.shape), covariances)
+
+    def keeping(self, old: Self, held: Mapping[str, Flags]) -> Self:
+        # The best covariance about a held mean includes that mean's distance from the data's.
+        gaps = (self._centres - old._centres) * held["means"][:, None]
+        wider = self._in_own_form(self.matrices + gaps[:, :, None] * gaps[:, None, :])
+        return Family.keeping(type(self)(self.means, wider), old, held)
+
+    def collapsed(self, values: Floats) -> Flags:
+        scales = _scales(values)
+        return (
+            np.linalg.eigvalsh(self.matrices / np.outer(scales, scales))[:, 0] < 2 * _LEAST_VARIANCE
+        )
 
     def _filled(self, state: int, points: Floats, holes: Any, share: Floats) -> tuple[Floats, Any]:
         """Return the points with expected values in the holes, and the covariance they add."""
@@ -135,18 +151,9 @@ class Gaussian(Family):
             doubt += share[rows].sum() * (matrix - gain @ matrix[seen])
         return filled, doubt
 
-    def _in_own_form(self, matrices: Floats, scales: Floats) -> Floats:
-        """Return fitted matrices in this family's shape, kept away from zero."""
+    def _in_own_form(self, matrices: Floats) -> Floats:
         diagonals = np.diagonal(matrices, axis1=1, axis2=2)
-        least = _LEAST_VARIANCE * scales**2
-        if self.covariances.ndim == 1:
-            return np.maximum(diagonals.mean(axis=1), least.mean())
-        if self.covariances.ndim == 2:
-            return np.maximum(diagonals, least)
-        units = np.outer(scales, scales)
-        sizes, axes = np.linalg.eigh(matrices / units)
-        raised = axes * np.maximum(sizes, _LEAST_VARIANCE)[:, None, :] @ axes.mT
-        return (raised + raised.mT) / 2 * units
+        return (diagonals.mean(axis=1), diagonals, matrices)[self.covariances.ndim - 1]
 
     def exact(self, state: int, value: Any) -> sympy.Expr:
         point = np.reshape(value, -1)
@@ -156,6 +163,26 @@ class Gaussian(Family):
         spread = sympy.Matrix([[exact(float(matrix[d, e])) for e in seen] for d in seen])
         distance = (gap.T * spread.solve(gap))[0]
         return sympy.exp(-distance / 2) / sympy.sqrt((2 * sympy.pi) ** len(seen) * spread.det())
+
+
+def _scales(values: Floats) -> Floats:
+    """Return each coordinate's typical deviation, in a way that an outlier cannot move."""
+    scales = []
+    for column in values[:: len(values) // 1_000 + 1].reshape(-1, values.size // len(values)).T:
+        ordered = np.sort(column[~np.isnan(column)])
+        centre = ordered[len(ordered) // 2] if len(ordered) else 0
+        gaps = np.sort(np.abs(ordered[ordered != centre] - centre))
+        scales.append(gaps[len(gaps) // 2] if len(gaps) else abs(centre) or 1)
+    return np.array(scales, dtype=float)
+
+
+def _floored(matrices: Floats, scales: Floats) -> Floats:
+    units = np.outer(scales, scales)
+    sizes, axes = np.linalg.eigh(matrices / units)
+    # The second bound keeps a matrix that an outlier has stretched invertible in floats.
+    least = np.maximum(_LEAST_VARIANCE, 1e-13 * sizes[:, -1:])
+    raised = matrices + axes * np.maximum(least - sizes, 0)[:, None, :] @ axes.mT * units
+    return (raised + raised.mT) / 2
 
 
 def _patterns(holes: Any) -> list[tuple[Any, Ints]]:

@@ -65,6 +65,9 @@ CHECKED_TERMS = Limit(200_000, "terms", "Check a part of the sequence, or compar
 REGION_DEGREE = Limit(120, "factors with the free symbol", "Use a shorter sequence.")
 REGION_WORK = Limit(20_000, "moves", "Use a shorter sequence or fewer states.")
 TEXT_SIZE = Limit(50_000_000, "bytes", "Build the model from arrays instead.")
+SAVED_SIZE = Limit(1_000_000_000, "bytes", "Use pickle for a model this large.")
+EDITED_ENTRIES = Limit(200, "entry boxes", "Use model.replace with hb.stepper.")
+PRACTICE_CELLS = Limit(120, "cells to fill in", "Use a shorter sequence, or hb.check_table.")
 _ONE_STEP = "Use hb.stepper, export one step with time=, or use a part of the sequence."
 DRAWN_STEPS = Limit(40, "steps", _ONE_STEP)
 DRAWN_STATES = Limit(12, "states", _ONE_STEP)

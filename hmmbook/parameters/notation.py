@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from hmmbook.parameters.errors import one_of
 
+DOWN, UP = "\x0e", "\x0f"  # around a subscript, in text for drawings and exported pages
+
 
 @dataclass(frozen=True)
 class Notation:
@@ -17,11 +19,14 @@ class Notation:
     def tex(self, role: str, parts: Sequence[str]) -> str:
         return re.sub(r"#(\d)", lambda slot: parts[int(slot[1]) - 1], self._template(role))
 
-    def text(self, role: str, parts: Sequence[str]) -> str:
-        """Return the same symbol as plain text, such as α_2(D) or a(N,D)."""
+    def text(self, role: str, parts: Sequence[str], lowered: bool = False) -> str:
+        """Return the same symbol as text: α_2(D), a(N,D). If `lowered`, subscripts are marked."""
         template = self._template(role)
         for command, character in _CHARACTERS.items():
             template = template.replace(command, character)
+        template = template.replace(r"\mathrm{end}", "end").replace(r"\mathrm{START}", "START")
+        if lowered:
+            template = re.sub(r"_\{([^{}]*)\}", rf"{DOWN}\1{UP}", template)
         template = re.sub(r"_\{([^{}]*,[^{}]*)\}", r"(\1)", template)
         template = re.sub(r"\\\w+|[{} ]", "", template)
         return re.sub(r"#(\d)", lambda slot: parts[int(slot[1]) - 1], template)
@@ -33,9 +38,10 @@ class Notation:
     def _template(self, role: str) -> str:
         if role in self.templates:
             return self.templates[role]
-        # A move that may pass through null visits is the plain move with a tilde.
-        plain = self.templates[role.removeprefix("null_")]
-        return re.sub(r"^(\\?[A-Za-z]+)", r"\\tilde{\1}", plain)
+        # A move through null visits has a tilde, and a re-estimated parameter a hat.
+        variety, _, plain = role.partition("_")
+        accent = {"null": "tilde", "new": "hat"}[variety]
+        return re.sub(r"^(\\?[A-Za-z]+)", rf"\\{accent}{{\1}}", self._template(plain))
 
 
 _CHARACTERS = {
@@ -49,10 +55,15 @@ _CHARACTERS = {
     r"\xi": "ξ",
     r"\sigma": "σ",
     r"\tau": "τ",
+    r"\lambda": "λ",
+    r"\mu": "μ",
+    r"\theta": "θ",
+    r"\partial": "∂",
+    r"\ln": "ln\u00a0",
+    "^2": "²",
     r"\mid": "|",
     r"\tilde": "~",
     r"\hat": "new\u00a0",
-    r"\varnothing": "∅",
     "^{*}": "*",
 }
 
@@ -75,6 +86,16 @@ _RABINER = {
     "output": r"o_{#1}",
     "length": r"T",
     "label": r"#1",
+    "count_start": r"C(\mathrm{START},#1)",
+    "count_move": r"C(#1,#2)",
+    "count_end": r"C(#1,\mathrm{END})",
+    "count_emit": r"C_{#1}(#2)",
+    "count_visits": r"C(#1)",
+    "slope": r"(\partial \ln P / \partial \theta)",
+    "rates": r"\lambda_{#1}",
+    "deviation": r"(o_{#1} - \hat{\mu}_{#2})^2",
+    "means": r"\mu_{#1}",
+    "covariances": r"\sigma^2_{#1}",
 }
 
 NOTATIONS = {

@@ -36,9 +36,19 @@ class Observations:
     def __len__(self) -> int:
         return len(self.data)
 
+    @cached_property
+    def observed(self) -> int:
+        """How many observations are not missing."""
+        if isinstance(self.parameters.emissions, Table):
+            return int(np.count_nonzero(self.data < len(self.parameters.alphabet)))
+        holes = np.isnan(self.data)
+        return len(self) - int(np.count_nonzero(holes if holes.ndim == 1 else holes.all(axis=1)))
+
     def under(self, parameters: Parameters) -> "Observations":
         """Return the same data for another model with the same alphabet."""
-        moved = copy(self)  # keeps `distinct`, which does not depend on the parameters
+        if isinstance(parameters.emissions, Family) and parameters.emissions.counts:
+            _ = self.distinct  # it does not depend on the parameters, so every copy shares it
+        moved = copy(self)
         moved.parameters = parameters
         return moved
 
@@ -53,6 +63,12 @@ class Observations:
 
     def sequence(self, number: int) -> "Observations":
         return single(self.parameters, self.data[self.bounds[number] : self.bounds[number + 1]])
+
+    def select(self, chosen: Any) -> "Observations":
+        """Return the sequences that are flagged in `chosen`."""
+        lengths = np.diff(self.bounds)
+        bounds = np.append(0, np.cumsum(lengths[chosen]))
+        return Observations(self.parameters, self.data[np.repeat(chosen, lengths)], bounds)
 
     def split(self, rows: Any) -> list[Any]:
         """Cut an array with a row for each observation into one for each sequence."""

@@ -42,7 +42,7 @@ class Poisson(Family):
         return random.poisson(self.rates[states])
 
     def fit(self, values: Floats, weights: Floats) -> Self:
-        return type(self)(values @ weights / weights.sum(axis=0))
+        return type(self)(np.einsum("t,tj->j", values, weights) / weights.sum(axis=0))
 
     def exact(self, state: int, value: Any) -> sympy.Expr:
         if value > 1_000:

@@ -46,7 +46,7 @@ def read_parameters(
         transitions=moves,
         emissions=outputs,
         end=stops,
-        missing=_read_missing(missing, symbols),
+        missing=read_missing(missing, symbols),
         rows=rows,
         weighted=start_off or moves_off or outputs_off,
     )
@@ -142,7 +142,7 @@ def _read_emissions(
     return table, symbols, off
 
 
-def _read_missing(missing: Any, alphabet: Labels) -> Labels:
+def read_missing(missing: Any, alphabet: Labels) -> Labels:
     if isinstance(missing, str | Mapping) or not isinstance(missing, Iterable):
         missing = [missing]
     kept = [plain(symbol) for symbol in missing if not is_absent(symbol)]

@@ -1,7 +1,6 @@
 """Rows must be distributions: check them, keep them as printed, or rescale them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -19,6 +18,14 @@ POLICIES = ("strict", "as_printed", "normalize")
 NOISE = 9e-7  # float32 noise passes; 0.333333 three times does not
 _EXACTLY_RESCALED = 20_000  # larger float tables are rescaled in floats
 _THOUSANDS = re.compile(r"\s*[1-9]\d{0,2},\d{3}\s*")
+
+
+class RowError(HMMError):
+    """A fault in one row, which a reader of files can turn into a line number."""
+
+    def __init__(self, message: str, table: str = "", row: int = 0) -> None:
+        super().__init__(message)
+        self.table, self.row = table, row
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,8 @@ class Rows:
         if self.policy == "normalize":
             return self._rescaled(table, sums), False
         if off.any() and self.policy == "strict":
-            raise HMMError(self._complaint(table, int(off.argmax()), sums))
+            row = int(off.argmax())
+            raise RowError(self._complaint(table, row, sums), self.name, row)
         return table, bool(off.any())
 
     def _row(self, row: int) -> str:
@@ -65,10 +73,12 @@ class Rows:
                 value = floats[row, column]
                 if value == value or (row, column) not in table.typed:
                     counts = ' If these are counts, pass rows="normalize".'
-                    raise HMMError(
+                    raise RowError(
                         f"{self._place((row, column))} is {value:g}".replace("nan", "NaN")
                         + (", which is negative" if value < 0 else "")
-                        + f". A probability is a number from 0 to 1.{counts * bool(value > 1)}"
+                        + f". A probability is a number from 0 to 1.{counts * bool(value > 1)}",
+                        self.name,
+                        row,
                     )
         if self.policy == "normalize" and cells.dtype == object:
             for index, cell in np.ndenumerate(cells):
@@ -108,10 +118,9 @@ class Rows:
 def _sums(table: Table) -> Floats:
     """Return the row sums; NaN for a row whose sum depends on a free symbol."""
     sums = table.floats.sum(axis=1)
-    entry: Callable[[int, int], sympy.Expr] = table.exact
     for row in np.flatnonzero(np.isnan(sums)).tolist():
-        total = sympy.Add(*(entry(row, column) for column in range(table.floats.shape[1])))
-        total = sympy.expand(total)
+        total = sympy.Add(*(table.exact(row, column) for column in range(table.floats.shape[1])))
+        total = sympy.cancel(total) if total.has(sympy.Pow) else sympy.expand(total)
         if not total.free_symbols:
             sums[row] = float(total)
     return sums

@@ -116,7 +116,7 @@ class Viterbi(Decoded):
         observations = self.table.observations
         return Comparison(ScoredPath(observations, read_path(observations, path)), self.scored)
 
-    def _summary(self) -> list[Block]:
+    def summary(self) -> list[Block]:
         table = self.table
         if table.free:
             return [self._stated("P(O, best path)", table.total())]
@@ -168,11 +168,11 @@ class Posterior(Decoded, Likelihood):
         drawn = sampling.posterior_paths(table.network, forward, count, generator(seed))
         return table.parameters.states.at(drawn)
 
-    def _summary(self) -> list[Block]:
+    def summary(self) -> list[Block]:
         if self.table.free:
-            return super()._summary()
+            return super().summary()
         scored = self._stated("P(O, these states)", Value(self.log_probability))
         if self.log_probability == -np.inf:
             scored = "Together they are not a possible path: its probability is 0. Use viterbi."
         states = path_text(self.table.observations, self.indices)
-        return [*super()._summary(), f"Best state of each step: {states}", scored]
+        return [*super().summary(), f"Best state of each step: {states}", scored]

@@ -154,7 +154,7 @@ class Result(Shown):
     def _marked_path(self) -> Ints | None:
         return None
 
-    def _summary(self) -> list[Block]:
+    def summary(self) -> list[Block]:
         return [self._stated("P(O)", self.table.total())]
 
     def _stated(self, name: str, value: Value) -> str:
@@ -193,10 +193,21 @@ class Result(Shown):
         table = self.table
         size = f"{counted(len(table), 'step')}, {counted(len(self.states), 'state')}"
         page: list[Block] = [Title(f"{NAMES[self.kind]}: {size}")]
-        page += [why_impossible(table.observations)] if table.impossible else self._summary()
+        page += [why_impossible(table.observations)] if table.impossible else self.summary()
         if not len(table) or (table.impossible and self.kind == "posterior"):
             return page
         times, path = window(len(table), 1), self._marked_path()
         wanted = [] if path is None else path[: len(times)].tolist()
         sketch = Sketch(table, times, Look(notation=self.notation), wanted)
         return [*page, self.grid(), trellis.draw(sketch.whole(path))]
+
+
+def require_result(result: Any, caller: str) -> Result:
+    """Return `result` if it is a table with at least one step."""
+    if not isinstance(result, Result):
+        raise HMMError(
+            f"{caller} takes a result such as model.viterbi(obs), not a {type(result).__name__}."
+        )
+    if not len(result.table):
+        raise HMMError(f"{caller} needs at least one observation, and the sequence is empty.")
+    return result

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import sympy
+from sympy.polys.fields import sfield
 from sympy.polys.rings import PolyRing, sring
 
 from hmmbook.parameters import limits
@@ -117,7 +118,20 @@ def arithmetic_for(exact: Weights[sympy.Expr], best: bool, lowered: int) -> Arit
             len(exact.start) ** 2 * len(exact.sequence) * 300, "An exact value"
         )
         return Arithmetic(semirings.MAX, exact, lambda value, *_: value)
+    symbols = set().union(*(entry.free_symbols for entry in entries))
+    divides = not all(entry.is_polynomial(*symbols) for entry in entries) if symbols else False
+    if divides and not best and len(symbols) <= weights.FEW_SYMBOLS:
+        return _ratios(exact, len(symbols))
     return polynomials(exact, best)
+
+
+def _ratios(exact: Weights[sympy.Expr], symbols: int) -> Arithmetic:
+    """Keep each value as one reduced ratio of polynomials, as a null closure needs."""
+    size = len(exact.start) ** 2 * limits.power(len(exact.start) * len(exact.sequence), symbols)
+    limits.EXACT_STEPS.check(100 * size * len(exact.sequence), "An exact value")
+    entries = list(dict.fromkeys(exact.entries()))
+    lifted = exact.map(dict(zip(entries, sfield(entries)[1], strict=True)).__getitem__)
+    return Arithmetic(semirings.SUM, lifted, lambda value, *_: value.as_expr())
 
 
 def _integers(exact: Weights[sympy.Expr], best: bool, lowered: int) -> Arithmetic:

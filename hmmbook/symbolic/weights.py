@@ -15,6 +15,7 @@ from hmmbook.symbolic import recursion, semirings
 from hmmbook.symbolic.recursion import Weights
 
 Graph = Sequence[Sequence[sympy.Expr]]
+FEW_SYMBOLS = 2  # with more, reducing ratios costs more than it saves
 
 
 def exact_graph(parameters: Parameters) -> Graph:
@@ -35,7 +36,10 @@ def _closed(parameters: Parameters, ring: recursion.Semiring[Any]) -> Graph:
 
 
 def sum_closure(parameters: Parameters) -> Graph:
-    return _closed(parameters, semirings.SUM)
+    closed = _closed(parameters, semirings.SUM)
+    if parameters.has_nulls and 0 < len(parameters.free_symbols) <= FEW_SYMBOLS:
+        return [[sympy.cancel(entry) for entry in row] for row in closed]
+    return closed
 
 
 def max_closure(parameters: Parameters) -> Graph:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -33,6 +34,7 @@ class _Dialect:
     approximately: str
     logs: Mapping[str, str]
     over: Mapping[str, str]
+    lowered: bool = False
 
 
 _TEX = _Dialect(
@@ -88,7 +90,8 @@ class _Printer:
         return (numbers.tex if self.dialect.is_tex else numbers.text)(value, self.scale)
 
     def print(self, node: sympy.Expr) -> str:
-        write = self.notation.tex if self.dialect.is_tex else self.notation.text
+        as_text = partial(self.notation.text, lowered=self.dialect.lowered)
+        write = self.notation.tex if self.dialect.is_tex else as_text
         if node in self.values:
             return self.number(self.values[node])
         if isinstance(node, Quantity):
@@ -132,8 +135,10 @@ class _Printer:
             above = " + ".join(self.print(f) for f in factors if not _is_reciprocal(f))
             gone = "".join(" - " + self.dialect.brackets.format(self.print(f)) for f in below)
             return above.replace("+ -", "- ") + gone
-        if len(below) == 1 and _is_reciprocal(factors[-1]) and not below[0].is_Add:
-            return self._fraction(self._product(factors[:-1] or [sympy.S.One]), below[0])
+        if len(below) == 1 and _is_reciprocal(factors[-1]) and not _is_series(below[0]):
+            top = self._product(factors[:-1] or [sympy.S.One])
+            loose = len(factors) == 2 and factors[0].is_Add and not self.dialect.is_tex
+            return self._fraction(f"({top})" if loose else top, below[0])
         parts = [
             self._fraction("1", f.base) if _is_reciprocal(f) else self._factor(f, len(factors))
             for f in factors
@@ -157,12 +162,17 @@ def _is_reciprocal(node: sympy.Expr) -> bool:
     return bool(node.is_Pow and node.exp == -1)
 
 
+def _is_series(denominator: sympy.Expr) -> bool:
+    """Say whether this is the 1 - x of a geometric series, which stays a factor of its own."""
+    return bool(denominator.is_Add and denominator.args[0] == 1)
+
+
 def _grouped(text: str) -> str:
     return f"({text})" if " " in text or "/" in text else text
 
 
 def _both(rows: Callable[[_Dialect], list[_Row]]) -> Math:
-    return Math(rows(_TEX), rows(_TEXT))
+    return Math(rows(_TEX), rows(_TEXT), lambda: rows(replace(_TEXT, lowered=True)))
 
 
 def plain(expression: sympy.Expr, notation: Notation) -> str:
@@ -195,8 +205,10 @@ def chain(first: sympy.Expr, *others: sympy.Expr, notation: Notation) -> Math:
     return _both(rows)
 
 
-def worked(working: Working, notation: Notation, scale: str = "decimal") -> Math:
-    """Return formula = numbers = value. Of many terms, only the largest are printed."""
+def worked(
+    working: Working, notation: Notation, scale: str = "decimal", lines: int | None = None
+) -> Math:
+    """Return formula = numbers = value, or its first `lines`. Of many terms, the largest show."""
     by_size = sorted(working.terms, key=lambda t: (t not in working.winners, -working.terms[t].log))
     hidden = frozenset(by_size[MOST_TERMS - 1 :] if len(by_size) > MOST_TERMS else ())
     if scale == "scaled" or working.value.is_free:
@@ -206,16 +218,16 @@ def worked(working: Working, notation: Notation, scale: str = "decimal") -> Math
         symbols = _Printer(dialect, notation, hidden=hidden, winners=working.winners)
         filled = replace(symbols, values=working.numbers, scale=scale)
         left, right = symbols.print(working.formula.lhs), working.formula.rhs
-        lines = [symbols.print(right), filled.print(right)]
+        steps = [symbols.print(right), filled.print(right)]
         if scale in numbers.LOG_BASES:
             log = dialect.logs[scale]
-            left, lines[0] = f"{log} {left}", log + dialect.brackets.format(lines[0])
+            left, steps[0] = f"{log} {left}", log + dialect.brackets.format(steps[0])
         if len(working.terms) > 1 and not working.value.is_free:
-            lines.append(replace(filled, values={**working.numbers, **working.terms}).print(right))
+            steps.append(replace(filled, values={**working.numbers, **working.terms}).print(right))
         value = filled.number(working.value)
-        found = [("", "=", step) for step in dict.fromkeys(lines) if step != value]
+        found = [("", "=", step) for step in dict.fromkeys(steps) if step != value]
         found += _ending(working.value, value, filled)
-        return [(left, *found[0][1:]), *found[1:]]
+        return [(left, *found[0][1:]), *found[1:lines]]
 
     return _both(rows)
 

@@ -7,8 +7,8 @@ from html import escape
 from itertools import groupby
 
 from hmmbook.views.page import MARKS, Block, Code, Grid, Math, Page, Title
-from hmmbook.views.scene import PALETTE, Scene
-from hmmbook.views.svg import to_svg
+from hmmbook.views.scene import Scene
+from hmmbook.views.svg import tint, to_svg
 
 _CELL = "padding:3px 9px;white-space:nowrap"
 
@@ -69,9 +69,8 @@ def _table(grid: Grid) -> str:
         if (row, column) not in grid.marks:
             return f'<td style="{_CELL};text-align:right">{safe(text)}</td>'
         sign, colour = MARKS[grid.marks[row, column]]
-        red, green, blue = bytes.fromhex(PALETTE[colour][1][1:])
-        tint = f"background-color:rgba({red},{green},{blue},0.2)"
-        return f'<td style="{_CELL};text-align:right;{tint}">{sign} {safe(text)}</td>'
+        ground = f"background-color:{tint(colour)}"
+        return f'<td style="{_CELL};text-align:right;{ground}">{sign} {safe(text)}</td>'
 
     header = "".join(
         f'<th style="{_CELL};text-align:{"right" if column else "left"}">{safe(text)}</th>'

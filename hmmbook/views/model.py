@@ -1,6 +1,7 @@
 """A model as its tables and its state diagram."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,24 +15,30 @@ from hmmbook.views.scene import Scene, shortened
 _MOST_ROWS, _MOST_COLUMNS = 12, 12
 
 
-def entry_text(table: Table, *index: int, digits: int = numbers.DIGITS) -> str:
+def entry_text(
+    table: Table, *index: int, digits: int = numbers.DIGITS, fractions: bool = True
+) -> str:
     """Return an entry as it was meant: 0.45, 1/6 or 1 - p."""
     number = float(table.floats[index])
     if number != number:
         return shortened(str(table.exact(*index)), 40)
     decimal = numbers.signed(number, digits)
-    if float(decimal) != number and (exact := table.exact(*index)).is_Rational and exact.q < 1000:
+    inexact = fractions and float(decimal) != number
+    if inexact and (exact := table.exact(*index)).is_Rational and exact.q < 1000:
         return str(exact)
     return decimal
 
 
-def tables(parameters: Parameters, digits: int = numbers.DIGITS) -> list[Grid]:
+def tables(
+    parameters: Parameters, digits: int = numbers.DIGITS, fractions: bool = True
+) -> list[Grid]:
     """Return the transitions, with START and END, and the emissions."""
     names, emissions = parameters.states.texts, parameters.emissions
     shown = excerpt(len(names), _MOST_ROWS)
 
     def line(table: Table, columns: Sequence[int | None], *row: int) -> list[str]:
-        return [GAP if n is None else entry_text(table, *row, n, digits=digits) for n in columns]
+        text = partial(entry_text, table, *row, digits=digits, fractions=fractions)
+        return [GAP if n is None else text(n) for n in columns]
 
     def grid(
         caption: str, header: list[str], rows: dict[int, list[str]], top: list[list[str]]

@@ -1,6 +1,6 @@
 """What a display is made of, whatever it is then printed as."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hmmbook.views.scene import Scene
@@ -21,10 +21,12 @@ class Grid:
 
 @dataclass(frozen=True)
 class Math:
-    """Lines of equations: (left side, relation, right side), in TeX and in plain text."""
+    """Lines of equations: (left side, relation, right side), in TeX, plain text and marked text."""
 
     tex: Sequence[tuple[str, str, str]]
     text: Sequence[tuple[str, str, str]]
+    lowered: Callable[[], Sequence[tuple[str, str, str]]]
+    """Gives the text with subscripts between `notation.DOWN` and `notation.UP`."""
 
     def aligned(self) -> str:
         lines = r" \\ ".join(f"{left} &{relation} {right}" for left, relation, right in self.tex)

@@ -91,6 +91,7 @@ def lines(
     ticks: Sequence[str] | None = None,
     from_logs: bool = False,
     notes: Sequence[str] = (),
+    rules: Sequence[float] = (),
     ax: Any = None,
 ) -> Any:
     """Plot each series. With `from_logs` they are natural logs, shown on a log axis."""
@@ -102,6 +103,8 @@ def lines(
         handles += axes.plot(*_thinned(xs, ys), _DASHES[n % 4], color=_COLOURS[n], **style)
         for x, y, note in zip(xs, ys, notes if few else (), strict=False):
             axes.annotate(note, (x, y), xytext=(6, 6), textcoords="offset points")
+    for x in rules:
+        axes.axvline(x, color=PALETTE["faint"][1], linewidth=1, zorder=0)
     if from_logs:
         axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(lambda y, _: numbers.from_log(y * math.log(10), 2))
@@ -155,20 +158,25 @@ def paint(scene: Scene, ax: Any = None) -> Any:
     )
     for shape in scene.shapes:
         if isinstance(shape, Text):
-            side = {"start": "left", "middle": "center", "end": "right"}[shape.anchor]
-            axes.text(
-                *shape.at,
-                shape.text,
-                fontsize=shape.size * zoom * 0.9,  # DejaVu Sans runs wide
-                color=PALETTE[shape.colour][1],
-                fontweight="bold" if shape.bold else "normal",
-                horizontalalignment=side,
-                verticalalignment="center_baseline",
-            )
+            _write(axes, shape, zoom)
         else:
             for patch in _patches(shape, zoom):
                 axes.add_artist(patch)
     return finished(axes)
+
+
+def _write(axes: Any, text: Text, zoom: float) -> None:
+    size, before = text.size * zoom * 0.95, None  # DejaVu Sans runs wide
+    style = {"color": PALETTE[text.colour][1], "fontweight": "bold" if text.bold else "normal"}
+    side = {"start": "left", "middle": "center", "end": "right"}[text.anchor]
+    for piece, lowered in text.runs():
+        x, y = text.at[0], text.at[1] + text.size * (0.35 + 0.25 * lowered)
+        style |= {"fontsize": size * (0.75 if lowered else 1), "annotation_clip": False}  # type: ignore[dict-item]
+        # Each later piece starts where the one before it ends.
+        place = (
+            {"xy": (1, y), "xycoords": (before, "data")} if before else {"xy": (x, y), "ha": side}
+        )
+        before = axes.annotate(piece, **place, **style)
 
 
 def _patches(shape: Box | Line, zoom: float) -> list[patches.Patch]:

@@ -1,10 +1,12 @@
 """A drawing as plain shapes. SVG, TikZ and matplotlib each paint the same scene."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from hmmbook.parameters.notation import DOWN, UP
 from hmmbook.parameters.records import Node
 
 Point = tuple[float, float]
@@ -73,6 +75,11 @@ class Text:
     colour: str = "ink"
     anchor: str = "middle"
     bold: bool = False
+
+    def runs(self) -> list[tuple[str, bool]]:
+        """Return the text in pieces, each with whether it is a subscript."""
+        pieces = re.split(f"[{DOWN}{UP}]", self.text)
+        return [(piece, n % 2 == 1) for n, piece in enumerate(pieces) if piece]
 
 
 @dataclass

@@ -15,6 +15,12 @@ def css_colour(name: str, themed: bool = True) -> str:
     return f"var({variable},{fallback})" if themed else fallback
 
 
+def tint(name: str) -> str:
+    """Return a see-through background that suits both themes."""
+    red, green, blue = bytes.fromhex(PALETTE[name][1][1:])
+    return f"rgba({red},{green},{blue},0.22)"
+
+
 def to_svg(scene: Scene, themed: bool = False) -> str:
     """Return the scene in JupyterLab's colours if `themed`, else on its own white ground."""
     width, height = round(scene.width), round(scene.height)
@@ -29,6 +35,17 @@ def to_svg(scene: Scene, themed: bool = False) -> str:
 
 def _safe(text: str) -> str:
     return escape(_NOT_IN_XML.sub("�", text))
+
+
+def _runs(text: Text) -> str:
+    parts, level = [], 0.0
+    for piece, lowered in text.runs():
+        shift, level = 0.25 * text.size * lowered - level, 0.25 * text.size * lowered
+        size = ' font-size="75%"' * lowered
+        parts.append(
+            f'<tspan dy="{shift:g}"{size}>{_safe(piece)}</tspan>' if shift else _safe(piece)
+        )
+    return "".join(parts)
 
 
 def _points(points: Sequence[Point]) -> str:
@@ -47,7 +64,7 @@ def _shape(shape: Box | Line | Text, themed: bool) -> str:
         extras += ' font-weight="600"' * shape.bold + ' pointer-events="none"' * themed
         return (
             f'<text x="{x:.0f}" y="{y + 0.35 * shape.size:.0f}" font-size="{shape.size:.3g}"{extras} '
-            f'style="fill:{css_colour(shape.colour, themed)}">{_safe(shape.text)}</text>'
+            f'style="fill:{css_colour(shape.colour, themed)}">{_runs(shape)}</text>'
         )
     if isinstance(shape, Line):
         stroke, head = shape.parts()

@@ -1,0 +1,1 @@
+"""Proofs, and checks of a person's table, path, formula or code."""

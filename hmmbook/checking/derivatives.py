@@ -1,0 +1,119 @@
+"""The likelihood's derivative by every parameter."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hmmbook.model import HMM, require_model
+from hmmbook.numeric.counts import through_nulls
+from hmmbook.parameters.arrays import Floats, log_sum
+from hmmbook.parameters.errors import HMMError
+from hmmbook.parameters.families import Family
+from hmmbook.parameters.observations import family_logs
+from hmmbook.parameters.table import Table
+from hmmbook.results.floats import from_log
+from hmmbook.results.recursion import Recursion
+from hmmbook.results.result import require_result
+from hmmbook.views import numbers
+from hmmbook.views.model import tables
+from hmmbook.views.page import Page, Title
+from hmmbook.views.shown import Shown
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Derivatives(Shown):
+    """Arrays shaped like the model's tables. Each entry moves alone, its row not rescaled.
+
+    For a family, `emissions` is a dict of arrays by parameter, found by central differences.
+    """
+
+    start: Floats
+    transitions: Floats
+    emissions: Any
+    end: Floats | None
+    model: HMM
+    log: bool
+
+    def page(self) -> Page:
+        arrays = {name: getattr(self, name) for name in self.model.parameters.tables}
+        shaped: dict[str, Any] = {name: Table(array) for name, array in arrays.items()}
+        grids = tables(replace(self.model.parameters, **shaped), digits=4, fractions=False)
+        page = [
+            Title(f"Derivatives of {'log ' * self.log}P(O)"),
+            *grids[: 1 + ("emissions" in arrays)],
+        ]
+        if isinstance(self.emissions, dict):
+            for name, array in self.emissions.items():
+                page.append(f"{name}: {', '.join(numbers.signed(x, 4) for x in array.flat[:24])}")  # type: ignore[arg-type]
+        return page
+
+
+def derivatives(model: HMM, observations: Any, *, log: bool = False) -> Any:
+    """Return ∂P(O)/∂θ for every parameter, or with `log` those of log P(O).
+
+    With free symbols, return a dict from each symbol to its exact derivative.
+    """
+    forward = require_model(model, "derivatives").forward(observations)
+    if model.free_symbols:
+        likelihood = forward.exact_likelihood
+        symbols = sorted(model.free_symbols, key=str)
+        return {symbol: likelihood.diff(symbol) / (likelihood if log else 1) for symbol in symbols}
+    table = require_result(forward, "derivatives").table
+    table.require_possible()
+    scale = 1.0 if log else from_log(table.log_total)
+    if not isinstance(scale, float):
+        raise HMMError("The derivatives of P(O) do not fit in floats. Pass log=True.")
+    with np.errstate(over="ignore"):
+        moves, outputs = _of_the_log(table)
+    n = len(model.states)
+    scaled = (
+        {k: v * scale for k, v in outputs.items()} if isinstance(outputs, dict) else outputs * scale
+    )
+    end = None if model.end is None else moves[:n, n + 1] * scale
+    return Derivatives(moves[n, :n] * scale, moves[:n, :n] * scale, scaled, end, model, log)
+
+
+def _of_the_log(table: Recursion) -> tuple[Floats, Any]:
+    parameters, network, observations = table.parameters, table.network, table.observations
+    before, after = table.logs.logs(), table.halves[1].logs.logs() - table.log_total
+    n, arriving = len(network), observations.log_emissions(slice(None)) + after
+    rates = np.full((n + 2, n + 2), -np.inf)
+    rates[n, :n] = arriving[0]
+    rates[:n, :n] = [log_sum(before[:-1, i, None] + arriving[1:], axis=0) for i in range(n)]
+    if parameters.end is not None:
+        rates[:n, n + 1] = before[-1] - table.log_total
+    if isinstance(parameters.emissions, Family):
+        return np.exp(rates), _of_a_family(
+            parameters.emissions, observations.data, np.exp(before + after)
+        )
+    moved = np.array([log_sum(before[:-1] + network.log_moves[:, j]) for j in range(n)]).T
+    by_code = np.zeros((len(parameters.alphabet) + 1, n))
+    np.add.at(by_code, observations.data, np.exp(np.vstack([network.log_first, moved]) + after))
+    if parameters.null is not None:
+        rates, by_nothing = through_nulls(parameters, rates)
+        by_code[parameters.null] = np.exp(by_nothing) - by_code[-1]  # a missing symbol is 1 - ν
+    return np.exp(rates), by_code[:-1].T
+
+
+def _of_a_family(family: Family, values: Floats, posteriors: Floats) -> dict[str, Floats]:
+    """The gradient of log P(O) is that of Σ γ log b, with γ held still."""
+
+    def score(name: str, array: Floats) -> float:
+        logs = family_logs(replace(family, **{name: array}), values)
+        return float(posteriors[posteriors > 0] @ logs[posteriors > 0])
+
+    gradients = {}
+    for name, array in family.arrays.items():
+        gradients[name] = np.zeros(array.shape)
+        for index in np.ndindex(array.shape):
+            size = 1e-6 * (np.abs(array[index[0]]).max() or 1)
+            nudge = np.zeros(array.shape)
+            nudge[index] = size
+            nudge = (
+                (nudge + nudge.mT) / 2 if array.ndim == 3 else nudge
+            )  # covariances stay symmetric
+            gradients[name][index] = (score(name, array + nudge) - score(name, array - nudge)) / (
+                2 * size
+            )
+    return gradients

@@ -1,0 +1,1 @@
+"""What a teacher needs: exercises, exports, and the logic behind the classroom widgets."""

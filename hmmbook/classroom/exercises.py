@@ -1,0 +1,141 @@
+"""Problems that are kind to hand calculation, and on which the usual mistakes show."""
+
+import string
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hmmbook.checking import mistakes
+from hmmbook.checking.steps import Problem
+from hmmbook.checking.table import TableReport, check_table
+from hmmbook.model import HMM
+from hmmbook.parameters.errors import HMMError, one_of, whole_number
+from hmmbook.parameters.seeds import generator
+from hmmbook.results.cell import Cell
+from hmmbook.results.decoded import Viterbi
+from hmmbook.results.film import Look
+from hmmbook.results.result import Result
+from hmmbook.results.trellis import NAMES, Sketch
+from hmmbook.views import trellis
+from hmmbook.views.model import tables
+from hmmbook.views.page import Block, Page, Title, joined
+from hmmbook.views.shown import Shown
+
+_USUAL = ("transposed", "swapped_operator", "no_emission", "wrong_symbol")
+_VISIBLE = np.log(1.1)  # a mistake must move a value by a tenth to survive rounding
+_MOST_STATES, _MOST_STEPS, _TRIES = 8, 20, 5_000
+_TASKS = {
+    "forward": "Fill in the forward table, and give the probability of the observations.",
+    "viterbi": "Fill in the Viterbi table with its backpointers. Give the best path and its probability.",
+    "backward": "Fill in the backward table, and give the probability of the observations.",
+    "posterior": "Work out the forward and backward tables, then fill in each state's posterior.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Exercise(Shown):
+    """It shows as a blank sheet; `.key` is the same exercise with its worked answers."""
+
+    kind: str
+    model: HMM
+    observations: list[str]
+    seed: int
+    solved: bool = False
+
+    @cached_property
+    def result(self) -> Any:
+        return getattr(self.model, self.kind)(self.observations)
+
+    @property
+    def key(self) -> "Exercise":
+        return replace(self, solved=True)
+
+    def check(self, table: Any, **options: Any) -> TableReport:
+        """Mark a student's table; see `check_table`."""
+        return check_table(self.result, table, **options)
+
+    def page(self) -> Page:
+        title = f"{NAMES[self.kind]} exercise {self.seed}" + ": answer key" * self.solved
+        page: list[Block] = [Title(title), *tables(self.model.parameters)]
+        page.append(f"Observations: {joined(self.observations)}. {_TASKS[self.kind]}")
+        if self.solved:
+            return [*page, *worked_answer(self.result)]
+        sketch = Sketch(self.result.table, range(1, len(self.observations) + 1), Look())
+        boxes = {(time, state): "cell" for time in sketch.times for state in sketch.states}
+        return [*page, trellis.draw(sketch.trellis(range(0), sketch.background(range(0)), boxes))]
+
+
+def worked_answer(result: Result, scale: str = "decimal") -> list[Block]:
+    """Return the finished trellis and the summary, then every cell's working in order."""
+    table = result.table
+    page: list[Block] = [result.drawing(scale=scale), *result.summary()]
+    for row in Problem(table).order(len(table)):
+        page.append(Title(f"t = {row + 1}: {table.observations.text(row)}"))
+        for state in np.flatnonzero(~table.parameters.silent).tolist():
+            page += Cell(table, row, state, result.notation).blocks(scale)
+    if result.kind != "posterior":
+        page += [Title("Termination"), *result.termination.blocks(scale)]
+    return page
+
+
+def exercise(kind: str = "viterbi", states: int = 3, length: int = 4, seed: int = 0) -> Exercise:
+    """Return the "forward", "viterbi", "backward" or "posterior" problem that `seed` names."""
+    kind = one_of("kind", kind, _TASKS)
+    if 1 in (states, length):
+        raise HMMError(
+            "With one state or one step there is nothing to choose between, so no mistake would "
+            "show. Use at least 2 states and a length of at least 2."
+        )
+    count = whole_number("states", states, 2, _MOST_STATES)
+    length, seed = whole_number("length", length, 2, _MOST_STEPS), whole_number("seed", seed, 0)
+    random = generator([seed, count, length, list(_TASKS).index(kind)])
+    parts = 10 if count <= 5 else 20
+
+    def rows(number: int, size: int) -> Any:
+        return (
+            random.multinomial(parts - size, random.dirichlet(np.ones(size), number)) + 1
+        ) / parts
+
+    for _ in range(_TRIES):
+        model = HMM(
+            states=list(string.ascii_uppercase[:count]),
+            alphabet=list("xyz"),
+            start=rows(1, count)[0],
+            transitions=rows(count, count),
+            emissions=rows(count, 3),
+        )
+        candidate = Exercise(kind, model, ["xyz"[n] for n in random.integers(3, size=length)], seed)
+        if _is_instructive(candidate.result):
+            return candidate
+    raise HMMError("No instructive problem of this size was found. Try another seed.")
+
+
+def _is_instructive(result: Result) -> bool:
+    table = result.table
+    leaders = np.sort(table.logs.relative, axis=1)
+    if isinstance(result, Viterbi):
+        best, second = (path.log_probability for path in result.best(2))
+        clear = best - second > _VISIBLE / 2 and (leaders[:, -1] - leaders[:, -2] > 0.01).all()
+        if not clear or mistakes.IN_PATHS["column_maxima"](table, result.indices):
+            return False
+    if table.kind != "posterior":
+        return _mistakes_show(Problem(table))
+    filtering = np.abs(mistakes.IN_POSTERIORS["filtered"](table) - result.log_values).max()
+    return filtering > _VISIBLE and all(_mistakes_show(Problem(half)) for half in table.halves)
+
+
+def _mistakes_show(problem: Problem) -> bool:
+    """Say whether each usual mistake, made throughout, changes the last column worked out."""
+    last = problem.order(problem.length)[-1]
+
+    def last_column(name: str) -> Any:
+        def step(row: int, state: int) -> Any:
+            right = problem.step(row, state)
+            return next(mistakes.IN_CELLS[name](right, mistakes.Setting(problem)), right)
+
+        return problem.fill(step, problem.length)[last]
+
+    true = problem.table.logs.logs([last])[0]
+    return all(np.abs(last_column(name) - true).max() > _VISIBLE for name in _USUAL)

@@ -1,0 +1,1 @@
+"""Models in and out: typed tables, spreadsheets, saved files and hmmlearn."""

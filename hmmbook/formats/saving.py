@@ -1,0 +1,228 @@
+"""Models and classifiers as JSON. docs/formats.md describes the format."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sympy
+
+from hmmbook.formats import disk
+from hmmbook.model import HMM
+from hmmbook.parameters import entries, limits
+from hmmbook.parameters.errors import HMMError, quoted
+from hmmbook.parameters.expressions import read_expression
+from hmmbook.parameters.families import Family
+from hmmbook.parameters.gaussian import Gaussian
+from hmmbook.parameters.labels import NULL, Unseen, plain
+from hmmbook.parameters.poisson import Poisson
+from hmmbook.parameters.quantities import Quantity
+from hmmbook.parameters.table import Table
+
+VERSION = 1
+FAMILIES: dict[str, type[Family]] = {"gaussian": Gaussian, "poisson": Poisson}
+_CONSTANTS = {"pi": sympy.pi, "E": sympy.E}
+
+
+def save(thing: Any, path: Any) -> None:
+    """Write a model or a trained classifier to `path`. A failure leaves an existing file whole."""
+    if isinstance(thing, HMM):
+        body = {"kind": "model", **_model_data(thing)}
+    elif hasattr(thing, "models_"):
+        body = {"kind": "classifier", **_classifier_data(thing)}
+    else:
+        raise HMMError(
+            f"save takes an hb.HMM or a fitted hb.Classifier, not this {type(thing).__name__}. "
+            "For the result of hb.fit, pass its .model."
+        )
+    text = _laid_out({"format": "hmmbook", "version": VERSION, **body}) + "\n"
+    content = text.encode("utf-8", "backslashreplace")
+    limits.SAVED_SIZE.check(len(content), "This file")
+    disk.write_atomically(disk.as_path(path), content)
+
+
+def load(path: Any) -> Any:
+    """Return the model or classifier in a file that `save` wrote. Nothing in it is run."""
+    path = disk.as_path(path)
+    text = disk.read_text(path, limits.SAVED_SIZE)
+    try:
+        data = json.loads(text)
+        if not isinstance(data, dict) or data.get("format") != "hmmbook":
+            raise HMMError("this is not a file that hb.save wrote. For tables, use hb.read_tables.")
+        if data["version"] != VERSION:
+            raise HMMError(
+                f"it has format version {quoted(data['version'])}, from a newer hmmbook; this one "
+                f"reads version {VERSION}. Upgrade hmmbook."
+            )
+        return {"model": _model, "classifier": _classifier}[data["kind"]](data)
+    except HMMError as error:
+        raise HMMError(f"{path}: {error}") from None
+    except json.JSONDecodeError as error:
+        raise HMMError(
+            f"{path}, line {error.lineno}: this is not valid JSON ({error.msg})."
+        ) from None
+    except KeyError as error:
+        raise HMMError(
+            f"{path} is damaged: {quoted(error.args[0])} is missing or unknown."
+        ) from None
+    except (TypeError, ValueError, AttributeError, RecursionError, OverflowError) as error:
+        raise HMMError(f"{path} is damaged: {str(error)[:200]}.") from None
+
+
+def _laid_out(data: Any, depth: int = 1) -> str:
+    """Return JSON with one row of a table on each line."""
+    margin, compact = " " * depth, json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    if isinstance(data, dict) and data:
+        parts, brackets = (
+            [f"{compact(k)}: {_laid_out(v, depth + 1)}" for k, v in data.items()],
+            "{}",
+        )
+    elif isinstance(data, list) and data and isinstance(data[0], list | dict):
+        parts, brackets = [_laid_out(item, depth + 1) for item in data], "[]"
+    else:
+        return compact(data)
+    return f"{brackets[0]}\n{margin}" + f",\n{margin}".join(parts) + f"\n{margin[1:]}{brackets[1]}"
+
+
+def _label_data(label: Any) -> Any:
+    label = plain(label)
+    if label is NULL:
+        return {"null": True}
+    if isinstance(label, Unseen):
+        return {"unseen": label.ending}
+    if isinstance(label, tuple):
+        return {"tuple": [_label_data(part) for part in label]}
+    if label is None or (type(label) in (str, int, float, bool) and label not in (np.inf, -np.inf)):
+        return label
+    raise HMMError(
+        f"The label {quoted(label)} cannot be saved. Use text, numbers or tuples of them."
+    )
+
+
+def _label(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    if "tuple" in data:
+        return tuple(map(_label, data["tuple"]))
+    return NULL if "null" in data else Unseen(str(data["unseen"]))
+
+
+def _model_data(model: HMM) -> dict[str, Any]:
+    parameters = model.parameters
+    symbols = sorted(parameters.free_symbols, key=str)
+    usable = all(
+        re.fullmatch(r"[A-Za-z]\w*", s.name, re.ASCII) and s.name not in _CONSTANTS for s in symbols
+    )
+    named = {symbol.name if usable else f"x{n}": symbol for n, symbol in enumerate(symbols)}
+    data: dict[str, Any] = {
+        "states": list(map(_label_data, parameters.states)),
+        "alphabet": list(map(_label_data, parameters.alphabet)) or None,
+        "missing": list(map(_label_data, parameters.missing)),
+        "rows": parameters.rows,
+        "symbols": {alias: _symbol_data(symbol) for alias, symbol in named.items()},
+        "end": None,
+    }
+    data |= {name: _table_data(table, named) for name, table in parameters.tables.items()}
+    if isinstance(family := parameters.emissions, Family):
+        if type(family) not in FAMILIES.values():
+            raise HMMError(
+                f"{type(family).__name__} emissions are your own class, and loading runs no code. Use pickle."
+            )
+        arrays = {name: array.tolist() for name, array in family.arrays.items()}
+        data["emissions"] = {"family": type(family).__name__.lower(), **arrays}
+    return data
+
+
+def _symbol_data(symbol: sympy.Symbol) -> dict[str, Any]:
+    if isinstance(symbol, Quantity):
+        return {"name": symbol.name, "role": symbol.role, "labels": list(symbol.parts)}
+    if isinstance(symbol, sympy.Dummy):
+        raise HMMError(f"The Dummy symbol {symbol} cannot be saved. Use sympy.Symbol.")
+    return {"name": symbol.name, "assumptions": dict(sorted(symbol.assumptions0.items()))}
+
+
+def _symbol(data: dict[str, Any]) -> sympy.Symbol:
+    if "role" not in data:
+        return sympy.Symbol(data["name"], **data["assumptions"])
+    sizes = {"start": 1, "move": 2, "emit": 2, "end": 1, "nothing": 1}
+    if sizes[data["role"]] != len(data["labels"]):
+        raise ValueError("a symbol has the wrong number of labels")
+    return Quantity(data["name"], data["role"], list(map(str, data["labels"])))
+
+
+def _table_data(table: Table, named: Mapping[str, sympy.Symbol]) -> Any:
+    aliases = {symbol: sympy.Symbol(alias) for alias, symbol in named.items()}
+    cells = table.cells()
+    for index, entry in table.typed.items():
+        exact = entries.exact(entry)
+        try:
+            cells[index] = str(exact.xreplace(aliases))
+            same = entries.exact(entries.read_entry(_entry(cells[index], named))) == exact
+        except ValueError:
+            same = False
+        if not same:
+            raise HMMError(
+                "An entry is too long, or uses a function that a file cannot hold. Use pickle."
+            )
+    return cells.tolist()
+
+
+def _entry(data: Any, named: Mapping[str, sympy.Symbol]) -> Any:
+    if isinstance(data, list):
+        return data if set(map(type, data)) == {float} else [_entry(part, named) for part in data]
+    if isinstance(data, str) and not re.fullmatch(r"\d+/\d+", data):
+        return read_expression(
+            data, lambda name: named[name] if name in named else _CONSTANTS[name]
+        )
+    return data
+
+
+def _model(data: dict[str, Any]) -> HMM:
+    named = {alias: _symbol(symbol) for alias, symbol in data["symbols"].items()}
+    tables = {
+        name: _entry(data[name], named) for name in ("start", "transitions", "emissions", "end")
+    }
+    if isinstance(family := tables["emissions"], dict):
+        tables["emissions"] = FAMILIES[family.pop("family")](**family)
+    labels = {n: data[n] and list(map(_label, data[n])) for n in ("states", "alphabet", "missing")}
+    return HMM(rows=data["rows"], **labels, **tables)
+
+
+def _setting_data(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {"pairs": [_label_data(pair) for pair in value.items()]}
+    if isinstance(value, list | range | np.ndarray):
+        return list(map(_label_data, value))
+    # A generator's state, or a family given as a template, matters only to a new fit.
+    return (
+        None
+        if isinstance(value, np.random.RandomState | np.random.Generator | Family)
+        else _label_data(value)
+    )
+
+
+def _setting(data: Any) -> Any:
+    if isinstance(data, dict) and "pairs" in data:
+        return dict(map(_label, data["pairs"]))
+    return list(map(_label, data)) if isinstance(data, list) else _label(data)
+
+
+def _classifier_data(classifier: Any) -> dict[str, Any]:
+    return {
+        "settings": {k: _setting_data(v) for k, v in classifier.get_params(deep=False).items()},
+        "classes": list(map(_label_data, classifier.classes_)),
+        "priors": classifier.priors_.tolist(),
+        "models": list(map(_model_data, classifier.models_.values())),
+    }
+
+
+def _classifier(data: dict[str, Any]) -> Any:
+    from hmmbook.learning.classifier import Classifier
+
+    classifier = Classifier(**{name: _setting(value) for name, value in data["settings"].items()})
+    models, priors = list(map(_model, data["models"])), np.array(data["priors"], dtype=float)
+    kinds = {(tuple(model.alphabet or ()), type(model.emissions)) for model in models}
+    if len(kinds) != 1 or priors.shape != (len(models),) or not (priors >= 0).all():
+        raise ValueError("its models and priors do not belong together")
+    return classifier.adopt(list(map(_label, data["classes"])), models, priors)

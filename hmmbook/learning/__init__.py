@@ -1,0 +1,1 @@
+"""Training models from data, and recognising sequences with one model per class."""

@@ -1,0 +1,75 @@
+"""How many states?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from hmmbook.learning.fitting import fit
+from hmmbook.learning.result import Fit
+from hmmbook.parameters.errors import HMMError, quoted
+from hmmbook.views.page import Grid, Page
+from hmmbook.views.shown import Shown
+
+_COLUMNS = {
+    "log_likelihood": "log-likelihood",
+    "free_parameters": "parameters",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class StateComparison(Shown):
+    """A fit for each number of states."""
+
+    fits: dict[int, Fit]
+
+    @property
+    def best(self) -> Fit:
+        """The fit with the lowest BIC."""
+        return min(self.fits.values(), key=lambda found: found.bic)
+
+    def to_frame(self) -> Any:
+        import pandas as pd
+
+        columns = {
+            name: [getattr(f, name) for f in self.fits.values()] for name in (*_COLUMNS, "stopped")
+        }
+        return pd.DataFrame(columns, pd.Index(list(self.fits), name="states"))
+
+    def page(self) -> Page:
+        fits = list(self.fits.values())
+        rows = [
+            [
+                str(count),
+                *(f"{getattr(f, name):.2f}".removesuffix(".00") for name in _COLUMNS),
+                f.stopped,
+            ]
+            for count, f in self.fits.items()
+        ]
+        marks = {
+            (min(range(len(fits)), key=lambda n: getattr(fits[n], name)), column): "best"  # noqa: B023
+            for column, name in ((3, "aic"), (4, "bic"))
+        }
+        return [
+            Grid(
+                "★ marks the lowest AIC and BIC",
+                ["states", *_COLUMNS.values(), "stopped"],
+                rows,
+                marks,
+            )
+        ]
+
+
+def compare_states(counts: Iterable[int], sequences: Any, **options: Any) -> StateComparison:
+    """Fit each number of states, with the options of `fit`, and set their AIC and BIC side by side."""
+    if not isinstance(counts, Iterable) or not (counts := list(counts)):
+        raise HMMError(
+            f"compare_states takes numbers of states, such as [2, 3], not {quoted(counts)}."
+        )
+    fits = {}
+    for count in counts:
+        fits[count] = fit(count, sequences, **options)
+        if fits[count].stopped == "interrupted":
+            break
+    return StateComparison(fits)
