@@ -83,6 +83,6 @@ def _table(grid: Grid) -> str:
     return (
         '<div style="display:inline-block;vertical-align:top;margin:4px 24px 4px 0">'
         f"<div><i>{safe(grid.caption)}</i></div>"
-        f'<table style="margin:2px 0;border-collapse:collapse;table-layout:auto">'
+        f'<table style="margin:2px 0;border-collapse:collapse;table-layout:auto;line-height:1.4">'
         f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody></table></div>"
     )

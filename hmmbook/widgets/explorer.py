@@ -69,7 +69,7 @@ class Explorer(Panel):
 
     def reset(self) -> None:
         """Go back to the model and the observations that were given."""
-        self._show(self._first, resetting=True)
+        self._show(self._first)
 
     def box(self, table: str, *labels: Any) -> ipywidgets.Text:
         """Return the box of an entry such as `"transitions", "N", "D"`; set its `.value` to edit."""
@@ -116,12 +116,12 @@ class Explorer(Panel):
     def _edit(self, key: Key, text: str) -> None:
         self._show(self._bench.with_entry(key, text), self.entries[key])
 
-    def _show(self, bench: Workbench, source: Any = None, resetting: bool = False) -> None:
+    def _show(self, bench: Workbench, source: Any = None) -> None:
         """Show `bench`. The control being used, `source`, keeps what the reader put in it."""
         film = getattr(bench.model, self.kind.value)(bench.observations).film()
         earlier, self._bench = self._bench, bench
-        self.stepper.load(film)
-        news = "" if resetting else bench.news_since(earlier)
+        self.stepper.load(film, keep_place=source is not None)
+        news = "" if source is None else bench.news_since(earlier)
         notice = f'<b style="color:{css_colour("warm")}">▲ {safe(news)}</b>' * bool(news)
         self.summary.value = (
             f'<div style="line-height:1.5;min-height:3em">{safe(bench.summary())}<br>{notice}</div>'

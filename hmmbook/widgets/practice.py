@@ -39,6 +39,7 @@ class Practice(Panel):
         self._order = sorted(self.boxes, key=lambda n: -n[0] if result.kind == "backward" else n[0])
         self._here, self._stage = self._order[0], 0
         self._entered: dict[Node, str] = {}
+        self._enter_pressed_in: Node | None = None
         self.canvas, self.feedback, self.score = Canvas(), ipywidgets.HTMLMath(), ipywidgets.HTML()
         self.path_box = grid.text_box(420, description="Best path", continuous_update=False)
         for node, box in self.boxes.items():
@@ -106,10 +107,12 @@ class Practice(Panel):
         later = self._order[self._order.index(node) + 1 :]
         self._go(node if finding.verdict in ("wrong", "blank") or not later else later[0])
         self._mark([finding.hint])
+        if self._enter_pressed_in == node and finding.verdict not in ("wrong", "blank"):
+            (self.boxes[self._here] if later else self.path_box).focus()
+        self._enter_pressed_in = None
 
     def _submitted(self, node: Node, _box: Any) -> None:
-        if self._entered.get(node) == self.boxes[node].value and self._here != node:
-            self.boxes[self._here].focus()
+        self._enter_pressed_in = node  # the browser sends the new value just after this
 
     def _typed_path(self, _text: str) -> None:
         report = self.path_report

@@ -55,14 +55,13 @@ class Stepper(Panel):
             self.notation = next(k for k, n in NOTATIONS.items() if n == film.look.notation)
         self._draw()
 
-    def load(self, film: Film) -> None:
-        """Show another film, at the same time if it has one."""
-        same = (film.length, film.position_of(1)) == (self.film.length, self.film.position_of(1))
+    def load(self, film: Film, keep_place: bool) -> None:
+        """Show another film, at the same step or else with its table filled in."""
+        same = keep_place and film.length == self.film.length
         self.film = film
         with self.updating():
             self.slider.max = self.play.max = film.length
-            if not same:
-                self.position = film.position_of(min(self.time, film.times[-1]))
+            self.position = self.position if same else len(film.times)
         self._draw()
 
     @traitlets.validate("time", "position", "state", "scale", "notation")

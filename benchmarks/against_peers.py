@@ -1,0 +1,78 @@
+"""Time the public calls beside the peers, after checking that the answers agree.
+
+Usage: python -m benchmarks.against_peers [text that a case's name must contain ...]
+"""
+
+import statistics
+import sys
+import warnings
+
+import numpy as np
+
+from benchmarks.cases import CASES
+from benchmarks.peers import ITERATIONS, PEERS, ours
+from benchmarks.timing import seconds
+
+CALLS = ("likelihood", "Viterbi", "posterior", "fit", "sample")
+
+
+def agree(case, call, mine, theirs):
+    if call == "sample":
+        return True
+    if call == "Viterbi":  # tied paths may differ, so compare their probabilities
+        paths = (np.reshape(found, (case.sequences, -1)).astype(int) for found in (mine, theirs))
+        scores = [
+            sum(
+                case.model.score_path(*pair).log_probability
+                for pair in zip(case.data, found, strict=True)
+            )
+            for found in paths
+        ]
+        return np.isclose(*scores, rtol=1e-9)
+    tolerance = {"likelihood": 0, "posterior": 1e-5, "fit": 1e-3}[call]
+    return np.allclose(np.ravel(mine), np.ravel(theirs), rtol=1e-9, atol=tolerance)
+
+
+def fastest_peer(case, call, mine, peers):
+    """Return the time and the name of the fastest peer that gives our answer."""
+    times = []
+    for name, calls in peers.items():
+        if call in calls:
+            run, scale = calls[call] if isinstance(calls[call], tuple) else (calls[call], 1)
+            try:
+                right = agree(case, call, mine, run())
+            except ValueError:  # hmmlearn's scaling mode refuses when it underflows
+                right = False
+            if right:
+                times.append((seconds(run, budget=0.3) * scale, name))
+            else:
+                print(f"{case}, {call}: {name} gives another answer", file=sys.stderr)
+    return min(times, default=(None, None))
+
+
+def main(wanted):
+    ratios = {call: [] for call in CALLS}
+    print(f"| States × length | {' | '.join(CALLS)} |\n|---|{'---|' * len(CALLS)}")
+    for case in CASES:
+        if wanted and not any(text in str(case) for text in wanted):
+            continue
+        mine, peers, cells = ours(case), {name: make(case) for name, make in PEERS.items()}, []
+        for call in CALLS:
+            answer = mine[call]()
+            own = seconds(mine[call])
+            theirs, name = fastest_peer(case, call, answer, peers)
+            shown = f"{own * 1e3 / (ITERATIONS if call == 'fit' else 1):.3g} ms"
+            if theirs:
+                ratios[call].append(theirs / own)
+            initial = name and (name.split()[-1][0] if name != "librosa" else "r")
+            cells.append(f"**{theirs / own:.1f}×** {initial} ({shown})" if theirs else shown)
+        print(f"| {case} | {' | '.join(cells)} |", flush=True)
+    means = (f"**{statistics.geometric_mean(found):.1f}×**" for found in ratios.values())
+    print(f"| Geometric mean | {' | '.join(means)} |")
+    every = [ratio for found in ratios.values() for ratio in found]
+    print(f"\nGeometric mean {statistics.geometric_mean(every):.1f}×, lowest {min(every):.1f}×.")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    main(sys.argv[1:])
