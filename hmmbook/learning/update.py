@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hmmbook.numeric.counts import Counts
-from hmmbook.parameters.arrays import Flags, Floats
+from hmmbook.parameters.arrays import Flags, Floats, has_holes
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, listed, quoted
 from hmmbook.parameters.families import Family
@@ -124,9 +124,8 @@ def reestimated(model: Parameters, counts: Counts, rules: Rules) -> Parameters:
 
 def refitted(family: Family, values: Floats, weights: Floats, free: dict[str, Flags]) -> Family:
     """Fit a family to the values that were observed. A state with no weight stays as it was."""
-    holes = np.isnan(values)
-    if holes.any():
-        seen = ~holes.reshape(len(values), -1).all(axis=1)
+    if has_holes(values):
+        seen = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
         values, weights = values[seen], weights[seen]
     starved = ~(np.einsum("tj->j", weights) > _NO_DATA)
     held = {name: starved | ~free.get(name, ~starved) for name in family.arrays}

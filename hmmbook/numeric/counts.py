@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from hmmbook.numeric import sum_kernels
-from hmmbook.numeric.network import sum_closure, sum_network
+from hmmbook.numeric.network import sum_closure
 from hmmbook.numeric.sums import Smoothed, smooth
 from hmmbook.parameters.arrays import Floats, log, log_sum
 from hmmbook.parameters.core import Parameters
+from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import Observations
 
 
@@ -34,13 +35,17 @@ def expected_counts(observations: Observations) -> Counts:
     moves, nulls = _closed_moves(observations, smoothed), np.zeros(len(parameters.states))
     if parameters.has_nulls and np.isfinite(smoothed.totals).all():
         moves, nulls = _opened(parameters, moves)
-    evidence = smoothed.evidence
-    if not evidence.tabulated:
+    family = parameters.emissions if isinstance(parameters.emissions, Family) else None
+    if family is None:
+        values, codes, size = None, observations.data.view(np.uint32), len(parameters.alphabet) + 1
+    elif family.counts and observations.data.ndim == 1:
+        values, codes = observations.distinct
+        size = len(values)
+    else:
         return Counts(smoothed.totals, moves, nulls, smoothed.posteriors, observations.data)
-    lookup, codes = evidence.rows(0, len(observations))
-    outputs = np.zeros(lookup.logs.shape)
-    sum_kernels.tally.sized(len(nulls), len(codes), len(nulls))(codes, smoothed.posteriors, outputs)
-    return Counts(smoothed.totals, moves, nulls, outputs, evidence.values)
+    outputs = np.zeros((size, len(nulls)))
+    sum_kernels.tally.sized(len(nulls), len(codes))(codes, smoothed.posteriors, outputs)
+    return Counts(smoothed.totals, moves, nulls, outputs, values)
 
 
 def _closed_moves(observations: Observations, smoothed: Smoothed) -> Floats:
@@ -48,7 +53,7 @@ def _closed_moves(observations: Observations, smoothed: Smoothed) -> Floats:
     parameters, bounds = observations.parameters, observations.bounds
     n, filled = len(parameters.states), bounds[1:] > bounds[:-1]
     moves = np.zeros((n + 2, n + 2))
-    moves[parameters.derived(sum_network).edges[:2]] = smoothed.moves
+    moves[:n, :n] = smoothed.moves
     moves[n, :n] = smoothed.posteriors[bounds[:-1][filled]].sum(axis=0)
     if parameters.end is not None:
         moves[:n, n + 1] = smoothed.posteriors[bounds[1:][filled] - 1].sum(axis=0)

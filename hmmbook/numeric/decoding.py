@@ -1,19 +1,26 @@
-"""Best paths and the Viterbi table."""
+"""Best paths and the Viterbi table, in memory that does not grow with the length.
 
+A long sequence is decoded block by block, each traced back from a little past its end, and its
+second half starts from a little before the middle. Paths soon forget such guesses. Each guess is
+compared with the truth once that is known, and whatever rested on a wrong one is decoded again.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmbook.numeric import max_kernels
-from hmmbook.numeric.evidence import Block, Evidence, shift_totals
+from hmmbook.numeric.evidence import Block, Evidence
 from hmmbook.numeric.network import max_network
 from hmmbook.numeric.sums import empty_table, starting_totals
 from hmmbook.numeric.tables import LogTable
-from hmmbook.parameters.arrays import Flags, Floats, Ints
+from hmmbook.numeric.threads import run_together, worth_splitting
+from hmmbook.parameters.arrays import TIE, Flags, Floats, Ints
 from hmmbook.parameters.observations import Observations
 
-_NO_OFFSETS = np.empty(0)
+_MOST_ROWS_TO_FORGET = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,77 +32,116 @@ class Decoded:
     tied: Flags
 
 
+class _Piece(NamedTuple):
+    """A decoded block, with the columns that enter and leave it."""
+
+    block: Block
+    arriving: Floats
+    leaving: Floats
+    totals: Floats
+    tied: Flags
+    guess: int
+    """The state that it took the next row to be in."""
+
+
 class _Decoder:
-    """Decodes in memory that does not grow with the length.
-
-    A long sequence is decoded block by block, each traced back from a little past its end. That
-    guess nearly always meets the true path; a block where it did not is decoded again.
-    """
-
     def __init__(self, observations: Observations, table: LogTable | None = None) -> None:
         self._network = observations.parameters.derived(max_network)
-        self._evidence, self._table = Evidence(observations), table
-        self._run = max_kernels.decode.sized(len(self._network), len(observations))
-        self._bounds = observations.bounds
+        self._evidence, self._table = Evidence.of(observations), table
+        self._run = max_kernels.decode.sized(self._evidence.count, len(observations))
         self._indices = np.empty(len(observations), dtype=np.int64)
         self._totals = starting_totals(self._network, observations)
-        self._tied = np.zeros(len(self._totals), dtype=bool)
 
     def decode(self) -> Decoded:
-        network, pieces = self._network, []
-        arriving = network.log_first
-        for block in self._evidence.blocks(len(network)):
-            if block.continues:
-                following, tied = self._guess(block, arriving)
-                pieces.append((block, arriving, self._indices[block.stop], tied))
-                arriving = following
-                continue
-            _, found, ties = self._trace(block, block.stop, arriving, network.log_last)
-            numbers = slice(block.sequence, block.sequence + len(found))
-            self._totals[numbers] += found
-            self._tied[numbers] = ties < block.stop - block.first
-            while pieces:
-                self._settle(*pieces.pop())
-            arriving = network.log_first
-        return Decoded(self._indices, self._totals, self._tied)
+        evidence, pieces = self._evidence, []
+        if self._table is None and worth_splitting(len(evidence), evidence.count):
+            pieces = self._in_two_halves(list(evidence.blocks(at_least_two=True)))
+        else:
+            run_together(self._decoded(evidence.blocks(), self._network.log_first, pieces))
+        tied = np.zeros(len(self._totals), dtype=bool)
+        for piece in reversed(pieces):
+            block = piece.block
+            numbers = slice(block.sequence, block.sequence + len(piece.totals))
+            self._totals[numbers] += piece.totals
+            if block.continues and piece.guess != self._indices[block.stop] and not self._table:
+                only = np.where(np.arange(evidence.count) == self._indices[block.stop], 0, -np.inf)
+                piece = self._piece(block, piece.arriving, 1, only)
+            tied[numbers] |= piece.tied
+        return Decoded(self._indices, self._totals, tied)
 
-    def _trace(self, block: Block, stop: int, first: Floats, last: Floats) -> tuple[Any, ...]:
-        """Decode from the block's first row to `stop`; return columns, totals and ties."""
-        size, rows = stop - block.first, slice(block.first, stop)
-        lookup, codes = self._evidence.rows(block.first, stop)
-        bounds = block.bounds if stop == block.stop else np.array((0, size))
-        columns = np.empty((size, len(first)))
-        offsets = np.empty(size) if block.continues or self._table else _NO_OFFSETS
-        found, ties = np.empty(len(bounds) - 1), np.empty(len(bounds) - 1, dtype=np.int64)
+    def _in_two_halves(self, blocks: list[Block]) -> list[_Piece]:
+        cut = min(
+            range(1, len(blocks)), key=lambda n: abs(2 * blocks[n].first - len(self._evidence))
+        )
+        before, guessed = blocks[cut - 1], self._network.log_first
+        if before.continues:
+            size = self._margin(before)
+            lead_in = Block(
+                before.stop - size, before.stop, before.sequence, np.array((0, size)), True, True
+            )
+            guessed = self._piece(lead_in, np.zeros(self._evidence.count), 1).leaving
+        left: list[_Piece] = []
+        right: list[_Piece] = []
+        run_together(
+            self._decoded(blocks[:cut], self._network.log_first, left),
+            self._decoded(blocks[cut:], guessed, right),
+        )
+        if before.continues and not np.allclose(left[-1].leaving, guessed, rtol=0, atol=TIE / 10):
+            stale = sum(piece.block.sequence == before.sequence for piece in right)
+            run_together(self._decoded(blocks[cut : cut + stale], left[-1].leaving, left))
+            right = right[stale:]
+        return left + right
+
+    def _decoded(
+        self, blocks: Iterable[Block], arriving: Floats, pieces: list[_Piece]
+    ) -> Iterator[None]:
+        earlier = 0.0
+        for block in blocks:
+            arriving = arriving if block.continued else self._network.log_first
+            pieces.append(
+                self._piece(block, arriving, self._margin(block) if block.continues else 0)
+            )
+            arriving = pieces[-1].leaving
+            if self._table:
+                self._table.offsets[block.first : block.stop] += earlier
+                earlier += pieces[-1].totals.sum()
+            yield
+
+    @staticmethod
+    def _margin(block: Block) -> int:
+        return min((block.stop - block.first) // 16 + 1, _MOST_ROWS_TO_FORGET)
+
+    def _piece(
+        self, block: Block, arriving: Floats, margin: int, last: Floats | None = None
+    ) -> _Piece:
+        """Decode a block, tracing back from `margin` rows past its end."""
+        size, n = block.stop - block.first, self._evidence.count
+        bounds, own = block.bounds, self._indices[block.first : block.stop]
+        if margin:
+            margin = min(margin, int(self._evidence.bounds[block.sequence + 1]) - block.stop)
+            bounds, last = np.array((0, size + margin)), np.zeros(n) if last is None else last
+        lookup, codes = self._evidence.rows(block.first, block.stop + margin)
+        columns, drops = np.empty((size + margin, n)), np.empty(size + margin)
+        path = np.empty(size + margin, dtype=np.int64) if margin else own
+        totals, ties = np.empty(len(bounds) - 1), np.empty(len(bounds) - 1, dtype=np.int64)
         self._run(
             *self._network.for_decoding,
-            *(first, last, lookup.logs, codes, bounds, columns, offsets),
-            *(self._indices[rows], found, ties),
+            *(arriving, self._network.log_last if last is None else last, lookup.logs, codes),
+            *(bounds, columns, drops, path, totals, ties),
         )
-        if block.continues:
-            found[0] = offsets[block.stop - block.first - 1]
+        leaving, guess = arriving, 0
+        if margin:
+            top = max(columns[size].max(), -1e308)
+            own[:], guess, leaving = path[:size], path[size], columns[size] - top
+            totals[0] = drops[:size].sum() + top if top > -1e308 else -np.inf
         if lookup.shifts is not None:
-            found += shift_totals(lookup, codes, block.bounds)
-        if self._table and block.stop > block.first:
-            shifts = 0 if lookup.shifts is None else np.cumsum(lookup.shifts.take(codes))
-            self._table.relative[rows] = columns
-            self._table.offsets[rows] = offsets + shifts + self._totals[0]
-        return columns, found, ties
-
-    def _guess(self, block: Block, arriving: Floats) -> tuple[Floats, bool]:
-        size = block.stop - block.first
-        stop = min(block.stop + min(size // 16 + 1, 512), int(self._bounds[block.sequence + 1]))
-        columns, found, ties = self._trace(block, stop, arriving, np.zeros(len(arriving)))
-        self._totals[block.sequence] += found[0]
-        return (columns[size - 1, :, None] + self._network.log_moves).max(axis=0), ties[0] < size
-
-    def _settle(self, block: Block, arriving: Floats, guess: int, tied: bool) -> None:
-        truth = self._indices[block.stop]
-        if truth != guess and self._table is None:
-            only = np.where(np.arange(len(arriving)) == truth, 0, -np.inf)
-            *_, ties = self._trace(block, block.stop + 1, arriving, only)
-            tied = ties[0] < block.stop - block.first
-        self._tied[block.sequence] |= tied
+            totals += lookup.shift_totals(codes, block.bounds)
+        if self._table:
+            emitted = columns + lookup.logs.take(codes, axis=0) - drops[:, None]
+            offsets = np.cumsum(drops + (0 if lookup.shifts is None else lookup.shifts.take(codes)))
+            self._table.relative[block.first : block.stop] = emitted[:size]
+            self._table.offsets[block.first : block.stop] = offsets[:size]
+        return _Piece(block, arriving, leaving, totals, ties < size, guess)
 
 
 def decode(observations: Observations) -> Decoded:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from hmmbook.numeric.compiling import Kernel, helper, inlined, scratch
+from hmmbook.compiling import Kernel, fetch_ahead, helper, inlined, scratch
 from hmmbook.parameters.arrays import TIE
 
 _NEVER = -math.inf
@@ -44,15 +44,21 @@ def _fill(
     logs: Any,
     codes: Any,
     table: Any,
-    offsets: Any,
+    drops: Any,
 ) -> float:
-    """Write δ_t less its offset to each row of `table`; return the last offset."""
+    """Write each column as it arrives, before its emission; return the sum of the drops.
+
+    log δ_t = table[t] + logs[codes[t]] + the drops before t.
+    """
     n, offset = len(states), 0.0
     now, arriving = scratch(states), scratch(states)
     for j in range(n):
         arriving[j] = log_first[j]
     for t in range(len(codes)):
-        code, near = codes[t], 0
+        fetch_ahead(states, logs, codes, t)
+        code, near, drop = codes[t], 0, 0.0
+        for j in range(n):
+            table[t, j] = arriving[j]
         for j in range(n):
             now[j] = arriving[j] + logs[code, j]
             near |= now[j] > _FAR
@@ -60,13 +66,11 @@ def _fill(
             top = _NEVER
             for j in range(n):
                 top = _larger(top, now[j])
-            offset += top
+            drop = top if top > _NEVER else 0.0
+            offset += drop
             for j in range(n):
-                now[j] -= top if top > _NEVER else 0.0
-        for j in range(n):
-            table[t, j] = now[j]
-        if len(offsets):
-            offsets[t] = offset
+                now[j] -= drop
+        drops[t] = drop
         if n > 32 and len(matrix) < n * n:
             for j in range(n):
                 arriving[j] = _NEVER
@@ -78,19 +82,16 @@ def _fill(
 
 
 @inlined
-def _choose(states: Any, column: Any, moves: Any) -> tuple[int, bool, float]:
-    """Return the earliest best of column + moves, whether another ties with it, and its value."""
-    n, top = len(states), _NEVER
-    for i in range(n):
-        top = _larger(top, column[i] + moves[i])
-    # Far from 0 a float is too coarse for the fixed tolerance.
-    enough = top - (TIE - 1e-15 * top)
+def _earliest(states: Any, column: Any, moves: Any, top: float) -> tuple[int, bool]:
+    """Return the first state whose column + moves ties with `top`, and whether another does."""
+    n = len(states)
+    enough = top * (1 + 1e-15) - TIE if top < 0 else top - TIE  # far from 0, floats are coarser
     first, equals = n - 1, 0
     for i in range(n):
         good = column[i] + moves[i] >= enough
         first = min(first, i if good else n)
         equals += good
-    return first, equals > 1, top
+    return first, equals > 1
 
 
 @Kernel
@@ -106,7 +107,7 @@ def decode(
     codes: Any,
     bounds: Any,
     table: Any,
-    offsets: Any,
+    drops: Any,
     path: Any,
     totals: Any,
     ties: Any,
@@ -115,18 +116,22 @@ def decode(
 
     Backpointers are not stored: the traceback works out the one that it needs in each row.
     """
+    n, column = len(states), scratch(states)
     for s in range(len(totals)):
         first, stop = bounds[s], bounds[s + 1]
-        totals[s], ties[s] = 0.0, len(codes)
-        if first == stop:
-            continue
-        rows, seen = table[first:stop], codes[first:stop]
-        offset = _fill(states, matrix, sources, targets, log_first, logs, seen, rows, offsets)
-        state, tied, top = _choose(states, table[stop - 1], log_last)
-        totals[s], path[stop - 1] = offset + top, state
-        tie = stop - 1 if tied else len(codes)
-        for t in range(stop - 2, first - 1, -1):
-            state, tied, top = _choose(states, table[t], log_into[state])
-            path[t] = state
-            tie = t if tied else tie
+        rows, seen, dropped = table[first:stop], codes[first:stop], drops[first:stop]
+        offset = _fill(states, matrix, sources, targets, log_first, logs, seen, rows, dropped)
+        onward, top, tie = log_last, _NEVER, len(codes)
+        totals[s] = 0.0
+        for t in range(stop - first - 1, -1, -1):
+            code, drop = seen[t], dropped[t]
+            for i in range(n):
+                column[i] = rows[t, i] + logs[code, i] - drop
+            if t == stop - first - 1:
+                for i in range(n):
+                    top = _larger(top, column[i] + log_last[i])
+                totals[s] = offset + top
+            state, tied = _earliest(states, column, onward, top)
+            path[first + t], tie = state, first + t if tied else tie
+            onward, top = log_into[state], rows[t, state]
         ties[s] = tie

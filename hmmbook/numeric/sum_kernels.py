@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmbook.numeric.compiling import Kernel, helper, inlined, scratch
+from hmmbook.compiling import Kernel, fetch_ahead, helper, inlined, scratch
 
 LOW, HIGH, UNIT = 2.0**380, 2.0**970, 2.0**900
 LEAST, STEEPEST, LIFT = 2.0**-700, 2.0**40, 2.0**60
@@ -82,6 +82,7 @@ def _glide(
                 offsets[t] = offset - lifts * _LOG_LIFT
         if t == last:
             break
+        fetch_ahead(states, weights, codes, t)
         code = codes[t]
         for j in range(n):
             b = weights[code, j]
@@ -293,6 +294,7 @@ def _glide_back(
             _multiply_sparse(ratio, moves, targets, sources, ahead)
         else:
             _multiply(states, ratio, moves, ahead)
+        fetch_ahead(states, weights, codes, t - 16)
         code = codes[t]
         for j in range(n):
             p, b = table[t, j], weights[code, j]
@@ -401,3 +403,12 @@ def tally(states: Any, codes: Any, posteriors: Any, counts: Any) -> None:
     for t in range(len(codes)):
         for j in range(len(states)):
             counts[codes[t], j] += posteriors[t, j]
+
+
+@Kernel
+def turn_over(states: Any, table: Any) -> None:
+    """Reverse the order of the rows, in place."""
+    for t in range(len(table) // 2):
+        near, far = table[t], table[len(table) - 1 - t]
+        for j in range(len(states)):
+            near[j], far[j] = far[j], near[j]

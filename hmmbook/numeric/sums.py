@@ -1,4 +1,8 @@
-"""Likelihoods, the forward and backward tables, and posteriors."""
+"""Likelihoods, the forward and backward tables, and posteriors.
+
+Large jobs run as two halves side by side: two groups of sequences or, for one long sequence, a
+sweep from each end that meet at the middle row.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,55 +11,117 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmbook.numeric import sum_kernels
-from hmmbook.numeric.evidence import Block, Evidence, Lookup, shift_totals
+from hmmbook.numeric.evidence import Block, Evidence, Lookup
 from hmmbook.numeric.network import Network, sum_network
-from hmmbook.numeric.tables import LogTable
+from hmmbook.numeric.tables import LogTable, normalised
+from hmmbook.numeric.threads import run_together, worth_splitting
 from hmmbook.parameters import limits
-from hmmbook.parameters.arrays import Floats, log
-from hmmbook.parameters.observations import Observations, single
+from hmmbook.parameters.arrays import Floats, log, log_sum
+from hmmbook.parameters.observations import Observations
 
 _NO_VECTOR, _NO_TABLE, _NO_BREAKS = np.empty(0), np.empty((0, 0)), np.empty(0, dtype=np.int64)
 
 
 class _Swept(NamedTuple):
     block: Block
-    lookup: Lookup
-    codes: Any
     breaks: Any
     gauges: Floats
-    earlier: float
-    """The total of the sequence's earlier blocks."""
+    rows: tuple[Lookup, Any] | None
+    """The block's lookup and codes, where they are still at hand."""
 
 
-def _sweep(
-    network: Network,
-    evidence: Evidence,
-    totals: Floats,
-    table: Floats = _NO_TABLE,
-    offsets: Floats = _NO_VECTOR,
-) -> Iterator[_Swept]:
-    """Sweep block by block, adding to `totals`, and yield each block when it is done."""
-    n, carry = len(network), _NO_VECTOR
-    run = sum_kernels.sweep.sized(n, len(evidence.observations))
-    for block in evidence.blocks(n):
-        rows, size = slice(block.first, block.stop), block.stop - block.first
-        lookup, codes = evidence.rows(block.first, block.stop)
-        first = carry if block.continued else network.log_first
-        carry = np.empty(n) if block.continues else _NO_VECTOR
-        found = np.empty(len(block.bounds) - 1)
-        breaks, gauges = _NO_BREAKS, _NO_TABLE
-        if len(table):
-            breaks, gauges = np.empty(size, dtype=np.int64), np.empty((size, n))
-        glides = run(
-            *network.for_sweep,
-            *(first, network.log_last, lookup.logs, lookup.weights, codes, block.bounds),
-            *(found, carry, table[rows], offsets[rows], breaks, gauges),
-        )
-        earlier = totals[block.sequence]
-        if lookup.shifts is not None:
-            found += shift_totals(lookup, codes, block.bounds)
-        totals[block.sequence : block.sequence + len(found)] += found
-        yield _Swept(block, lookup, codes, breaks[:glides].copy(), gauges[:glides].copy(), earlier)
+class _Pass:
+    """A sweep over some evidence, and the way back over the table that it wrote."""
+
+    def __init__(
+        self, network: Network, evidence: Evidence, totals: Floats, table: Floats = _NO_TABLE
+    ) -> None:
+        self.network, self.evidence, self.totals, self.table = network, evidence, totals, table
+        self.carry = self.counts = _NO_VECTOR
+        self._waiting: list[_Swept] = []
+
+    def sweep(self, open_ended: bool = False, offsets: Floats = _NO_VECTOR) -> Iterator[_Swept]:
+        """Add to `totals` block by block. If `open_ended`, leave the next column in `carry`."""
+        network, n = self.network, self.evidence.count
+        run = sum_kernels.sweep.sized(n, len(self.evidence))
+        for block in self.evidence.blocks(open_ended):
+            rows, size = slice(block.first, block.stop), block.stop - block.first
+            lookup, codes = self.evidence.rows(block.first, block.stop)
+            first = self.carry if block.continued else network.log_first
+            self.carry = np.empty(n) if block.continues else _NO_VECTOR
+            found, breaks, gauges = np.empty(len(block.bounds) - 1), _NO_BREAKS, _NO_TABLE
+            if len(self.table):
+                breaks, gauges = np.empty(size, dtype=np.int64), np.empty((size, n))
+            glides = run(
+                *network.for_sweep,
+                *(first, network.log_last, lookup.logs, lookup.weights, codes, block.bounds),
+                *(found, self.carry, self.table[rows], offsets[rows], breaks, gauges),
+            )
+            if len(offsets):
+                offsets[rows] += self.totals[0]
+            if lookup.shifts is not None:
+                found += lookup.shift_totals(codes, block.bounds)
+            self.totals[block.sequence : block.sequence + len(found)] += found
+            yield _Swept(block, breaks[:glides], gauges[:glides], (lookup, codes))
+
+    def smooth(self, open_ended: bool = False) -> Iterator[None]:
+        """Sweep, and go back over each sequence as it ends, while it is still in the cache."""
+        for swept in self.sweep(open_ended):
+            if swept.block.continues:
+                self._waiting.append(
+                    _Swept(swept.block, swept.breaks.copy(), swept.gauges.copy(), None)
+                )
+            else:
+                self._waiting.append(swept)
+                yield from self.go_back(_NO_VECTOR)
+            yield
+
+    def go_back(self, after: Floats) -> Iterator[None]:
+        """Turn the waiting blocks into posteriors, given the posterior `after` them, if any."""
+        run = sum_kernels.smooth.sized(self.evidence.count, len(self.evidence))
+        while self._waiting:
+            block, breaks, gauges, rows = self._waiting.pop()
+            lookup, codes = rows or self.evidence.rows(block.first, block.stop)
+            table = self.table[block.first : block.stop]
+            run(
+                *self.network.for_smoothing,
+                *(self.network.log_last, lookup.logs, lookup.weights, codes, block.bounds),
+                *(after, table, breaks, gauges, self.counts),
+            )
+            after = table[0] if block.continued else after
+            yield
+
+
+def _passes(observations: Observations, totals: Floats, table: Floats) -> list[_Pass]:
+    network, evidence = observations.parameters.derived(sum_network), Evidence.of(observations)
+    if not worth_splitting(len(evidence), evidence.count):
+        return [_Pass(network, evidence, totals, table)]
+    if len(totals) > 1:
+        left, right = evidence.halves()
+        cut = len(left.bounds) - 1
+        return [
+            _Pass(network, left, totals[:cut], table[: len(left)]),
+            _Pass(network, right, totals[cut:], table[len(left) :]),
+        ]
+    middle = len(evidence) // 2
+    return [
+        _Pass(network, evidence.stretch(slice(middle)), totals, table[:middle]),
+        _Pass(
+            network.reversed,
+            evidence.stretch(slice(None, middle, -1)),
+            np.zeros(1),
+            table[middle + 1 :],
+        ),
+    ]
+
+
+def _meet(observations: Observations, left: _Pass, right: _Pass) -> Floats:
+    """Complete the total from the two open-ended sweeps; return the middle row's log posterior."""
+    emissions = observations.log_emissions([len(left.evidence)])[0]
+    top = max(emissions.max(), -1e308)
+    joint = left.carry + right.carry + (emissions - top)
+    left.totals += right.totals + log_sum(joint) + top
+    return normalised(joint)
 
 
 def starting_totals(network: Network, observations: Observations) -> Floats:
@@ -68,11 +134,12 @@ def starting_totals(network: Network, observations: Observations) -> Floats:
 
 def log_likelihoods(observations: Observations) -> Floats:
     """Return log P(O) for each sequence, keeping no table."""
-    network = observations.parameters.derived(sum_network)
-    totals = starting_totals(network, observations)
-    if len(observations):
-        for _ in _sweep(network, Evidence(observations), totals):
-            pass
+    totals = starting_totals(observations.parameters.derived(sum_network), observations)
+    passes = _passes(observations, totals, _NO_TABLE) if len(observations) else []
+    meeting = len(passes) > len(totals)
+    run_together(*(part.sweep(open_ended=meeting) for part in passes))
+    if meeting:
+        _meet(observations, *passes)
     return totals
 
 
@@ -82,36 +149,36 @@ def empty_table(observations: Observations) -> Floats:
     return np.empty((len(observations), count))
 
 
-def _log_table(network: Network, observations: Observations, emitted: bool) -> LogTable:
-    """Return the swept columns of one sequence, before or after each step's emission."""
+def _log_table(observations: Observations, backward: bool) -> LogTable:
+    """Return the swept columns: β is the reversed sweep's, and α is the sweep's once it emits."""
+    network, order = (
+        observations.parameters.derived(sum_network),
+        slice(None, None, 1 - 2 * backward),
+    )
     table, offsets = empty_table(observations), np.empty(len(observations))
-    for swept in _sweep(network, Evidence(observations), np.zeros(1), table, offsets):
-        block, lookup = swept.block, swept.lookup
+    evidence = Evidence.of(observations).stretch(order)
+    sweep = _Pass(network.reversed if backward else network, evidence, np.zeros(1), table).sweep
+    for block, breaks, gauges, (lookup, codes) in sweep(offsets=offsets):  # type: ignore[misc]
         rows = slice(block.first, block.stop)
         table[rows] = log(table[rows])
-        if swept.gauges.any():
-            lengths = np.diff(swept.breaks, append=len(swept.codes))
-            table[rows] += np.repeat(swept.gauges, lengths, axis=0)
-        if emitted:
-            table[rows] += lookup.logs.take(swept.codes, axis=0)
-        offsets[rows] += swept.earlier
+        if gauges.any():
+            table[rows] += np.repeat(gauges, np.diff(breaks, append=len(codes)), axis=0)
+        if not backward:
+            table[rows] += lookup.logs.take(codes, axis=0)
         if lookup.shifts is not None:
-            sums = np.cumsum(lookup.shifts.take(swept.codes))
-            offsets[rows] += sums if emitted else np.append(0, sums[:-1])
-    return LogTable(table, offsets)
+            sums = np.cumsum(lookup.shifts.take(codes))
+            offsets[rows] += np.append(0, sums[:-1]) if backward else sums
+    return LogTable(table[order], offsets[order])
 
 
 def forward_table(observations: Observations) -> LogTable:
     """α_t(j) = P(o_1 .. o_t, state j at t)."""
-    return _log_table(observations.parameters.derived(sum_network), observations, emitted=True)
+    return _log_table(observations, backward=False)
 
 
 def backward_table(observations: Observations) -> LogTable:
     """β_t(i) = P(o_t+1 .. o_T, and the end if there is one | state i at t)."""
-    parameters = observations.parameters
-    backwards = single(parameters, observations.data[::-1].copy())
-    table = _log_table(parameters.derived(sum_network).reversed, backwards, emitted=False)
-    return LogTable(table.relative[::-1], table.offsets[::-1])
+    return _log_table(observations, backward=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,26 +188,29 @@ class Smoothed:
     totals: Floats
     posteriors: Floats
     moves: Floats
-    """If asked for, the expected count of each of the network's edges."""
-    evidence: Evidence
+    """If asked for, the expected count of each move, shape (N, N)."""
 
 
 def smooth(observations: Observations, count_moves: bool = False) -> Smoothed:
     """γ_t(j) = P(state j at t | O), by a sweep forward and a pass back over the same table."""
-    network, evidence = observations.parameters.derived(sum_network), Evidence(observations)
+    network = observations.parameters.derived(sum_network)
     table, totals = empty_table(observations), starting_totals(network, observations)
-    counts = np.zeros(len(network.edges[0])) if count_moves else _NO_VECTOR
-    run = sum_kernels.smooth.sized(len(network), len(observations))
-    waiting = []
-    for swept in _sweep(network, evidence, totals, table):
-        waiting.append((swept.block, swept.breaks, swept.gauges))
-        while waiting and not swept.block.continues:
-            block, breaks, gauges = waiting.pop()
-            lookup, codes = evidence.rows(block.first, block.stop)
-            after = table[block.stop] if block.continues else _NO_VECTOR
-            run(
-                *network.for_smoothing,
-                *(network.log_last, lookup.logs, lookup.weights, codes, block.bounds, after),
-                *(table[block.first : block.stop], breaks, gauges, counts),
-            )
-    return Smoothed(totals, table, counts, evidence)
+    passes = _passes(observations, totals, table)
+    for part in passes if count_moves else ():
+        part.counts = np.zeros(len(network.edges[0]))
+    meeting = len(passes) > len(totals) > 0
+    run_together(*(part.smooth(open_ended=meeting) for part in passes))
+    if meeting:
+        left, right = passes
+        middle = table[len(left.evidence)] = np.exp(_meet(observations, left, right))
+        run_together(left.go_back(middle), _back_and_turned(right, middle))
+    moves = np.zeros(network.log_moves.shape) if count_moves else _NO_TABLE
+    for part in passes if count_moves else ():
+        (moves if part.network is network else moves.T)[part.network.edges[:2]] += part.counts
+    return Smoothed(totals, table, moves)
+
+
+def _back_and_turned(reversed_pass: _Pass, after: Floats) -> Iterator[None]:
+    yield from reversed_pass.go_back(after)
+    table = reversed_pass.table
+    sum_kernels.turn_over.sized(table.shape[1], len(table))(table)

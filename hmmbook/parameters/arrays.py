@@ -27,6 +27,11 @@ def log(values: Any) -> Floats:
         return np.log(np.asarray(values, dtype=float))
 
 
+def has_holes(values: Floats) -> bool:
+    """Say whether any value is NaN, in one pass and with no copy."""
+    return bool(np.isnan(values.max(initial=0)))
+
+
 def log_sum(logs: Floats, axis: int = -1) -> Floats:
     """Return log Σ exp(logs) along `axis`."""
     top = logs.max(axis=axis, keepdims=True, initial=-np.inf)

@@ -110,6 +110,8 @@ class Family(ABC):
 
     def check(self, values: Floats) -> None:
         """Refuse values that the family cannot emit. NaN, which means missing, is allowed."""
+        if not self.counts and -1e150 < values.min(initial=0) <= values.max(initial=0) < 1e150:
+            return
         wrong: Flags = np.abs(values) > 1e150
         remedy = "is too large to be a measurement. Write NaN if it is missing"
         if self.counts:

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Flags, Floats, Ints
+from hmmbook.parameters import gaussian_kernels
+from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes
 from hmmbook.parameters.entries import exact
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
@@ -39,13 +40,12 @@ class Gaussian(Family):
                 f"{self.covariances.shape}. Give means as (N,) or (N, D), and covariances as "
                 "(N,) variances, (N, D) diagonals or (N, D, D) matrices."
             )
-        for state, matrix in enumerate(self.matrices):
-            if not _is_positive_definite(matrix):
-                raise HMMError(
-                    f"Gaussian covariances: number {state + 1} of {count}, "
-                    f"{self.covariances[state].tolist()}, is not positive definite. A variance "
-                    "must be positive, and a matrix symmetric with positive eigenvalues."
-                )
+        for state in np.flatnonzero(~_are_positive_definite(self.matrices))[:1]:
+            raise HMMError(
+                f"Gaussian covariances: number {state + 1} of {count}, "
+                f"{self.covariances[state].tolist()}, is not positive definite. A variance "
+                "must be positive, and a matrix symmetric with positive eigenvalues."
+            )
 
     @property
     def dimensions(self) -> int:
@@ -81,18 +81,27 @@ class Gaussian(Family):
         scales = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
         return -scales - self.dimensions * math.log(2 * math.pi) / 2
 
+    @property
+    def _correlated(self) -> bool:
+        return self.covariances.ndim == 3 and self.dimensions > 1
+
+    @cached_property
+    def _by_dimension(self) -> tuple[Floats, Floats, Floats]:
+        scales = np.diagonal(self._whitening, axis1=1, axis2=2)
+        return self._centres.T.copy(), scales.T.copy(), self._log_peaks[:, 0].copy()
+
     def log_likelihood(self, values: Floats) -> Floats:
-        points = np.ascontiguousarray(values.reshape(len(values), self.dimensions).T)
-        if self.dimensions > 1 and (holes := np.isnan(points)).any():
-            return self._marginal_log_likelihood(points, holes)
-        # Time runs along the last axis, where numpy's loops are fastest.
-        gaps = points - self._centres[:, :, None]
-        if self.covariances.ndim == 3 and self.dimensions > 1:
-            gaps = self._whitening @ gaps
-        else:
-            gaps *= np.diagonal(self._whitening, axis1=1, axis2=2)[:, :, None]
-        distances = np.einsum("ndt,ndt->nt", gaps, gaps)
-        return np.subtract(self._log_peaks, distances, out=distances).T
+        points = np.require(values.reshape(len(values), self.dimensions), float, "CW")
+        if self.dimensions > 1 and has_holes(points):
+            return self._marginal_log_likelihood(points.T, np.isnan(points.T))
+        if self._correlated:
+            # Time runs along the last axis, where numpy's loops are fastest.
+            gaps = self._whitening @ (np.ascontiguousarray(points.T) - self._centres[:, :, None])
+            return (self._log_peaks - np.einsum("ndt,ndt->nt", gaps, gaps)).T
+        logs = np.empty((len(points), len(self)))
+        run = gaussian_kernels.log_densities.sized(len(self), points.size)
+        run(points, *self._by_dimension, logs)
+        return logs
 
     def _marginal_log_likelihood(self, points: Floats, holes: Any) -> Floats:
         """Integrate out the coordinates that are missing."""
@@ -110,23 +119,39 @@ class Gaussian(Family):
         return draws[:, 0] if self.means.ndim == 1 else draws
 
     def fit(self, values: Floats, weights: Floats) -> Self:
-        points = np.ascontiguousarray(values.reshape(len(values), -1).T)
-        holes = np.isnan(points)
-        incomplete = bool(holes.any())
-        means, matrices = np.empty_like(self._centres), np.zeros(self.matrices.shape)
-        # einsum, unlike a threaded BLAS sum, gives the same bits in every worker.
-        for state, weight in enumerate(np.ascontiguousarray(weights.T)):
-            total, filled = weight.sum(), points
-            if incomplete:
-                filled, matrices[state] = self._filled(state, points, holes, weight / total)
-            means[state] = np.einsum("dt,t->d", filled, weight) / total
-            gaps = filled - means[state][:, None]
-            if self.covariances.ndim == 3 and self.dimensions > 1:
-                matrices[state] += (gaps * weight) @ gaps.T / total
-            else:
-                matrices[state] += np.diag(np.einsum("dt,dt->d", gaps * weight, gaps) / total)
+        points = np.require(values.reshape(len(values), -1), float, "CW")
+        estimate = self._joint_moments if self._correlated or has_holes(points) else self._moments
+        means, matrices = estimate(points, weights)
         covariances = self._in_own_form(_floored(matrices, _scales(values)))
         return type(self)(means.reshape(self.means.shape), covariances)
+
+    def _moments(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        run, centres = (
+            gaussian_kernels.moments.sized(len(self), points.size),
+            self._centres.T.copy(),
+        )
+        for _ in range(2):
+            sums = np.zeros((3, *centres.shape))
+            run(points, np.require(weights, float, "CW"), centres, sums)
+            shifts, squares = sums[1:] / sums[0]
+            centres, variances = centres + shifts, squares - shifts**2
+            if (variances > 1e-3 * squares).all():  # else digits were lost: go again from here
+                break
+        return centres.T, variances.T[:, :, None] * np.eye(self.dimensions)
+
+    def _joint_moments(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        points = np.ascontiguousarray(points.T)
+        holes = np.isnan(points) if has_holes(points) else None
+        means, matrices = np.empty_like(self._centres), np.zeros(self.matrices.shape)
+        for state, weight in enumerate(np.ascontiguousarray(weights.T)):
+            total, filled = weight.sum(), points
+            if holes is not None:
+                filled, matrices[state] = self._filled(state, points, holes, weight / total)
+            # einsum, unlike a threaded BLAS sum, gives the same bits in every worker.
+            means[state] = np.einsum("dt,t->d", filled, weight) / total
+            gaps = filled - means[state][:, None]
+            matrices[state] += (gaps * weight) @ gaps.T / total
+        return means, matrices
 
     def keeping(self, old: Self, held: Mapping[str, Flags]) -> Self:
         # The best covariance about a held mean includes that mean's distance from the data's.
@@ -191,12 +216,9 @@ def _patterns(holes: Any) -> list[tuple[Any, Ints]]:
     return [(~kind, np.flatnonzero(which == n)) for n, kind in enumerate(kinds) if not kind.all()]
 
 
-def _is_positive_definite(matrix: Floats) -> bool:
-    diagonal = np.diagonal(matrix)
-    if (diagonal <= 0).any():
-        return False
-    if len(matrix) == 1:
-        return True
-    unitless = matrix / np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
-    symmetric = np.abs(unitless - unitless.T).max() < 1e-6
-    return bool(symmetric and np.linalg.eigvalsh(unitless)[0] > 1e-15)
+def _are_positive_definite(matrices: Floats) -> Flags:
+    diagonals = np.diagonal(matrices, axis1=1, axis2=2)
+    scales = np.sqrt(np.where(diagonals > 0, diagonals, 1))
+    unitless = matrices / scales[:, :, None] / scales[:, None, :]
+    symmetric = np.abs(unitless - unitless.mT).max(axis=(1, 2)) < 1e-6
+    return symmetric & (np.linalg.eigvalsh(unitless)[:, 0] > 1e-15)

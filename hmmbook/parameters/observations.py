@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Floats, Ints, log
+from hmmbook.parameters.arrays import Floats, Ints, has_holes, log
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
 from hmmbook.parameters.families import Family
@@ -115,10 +115,9 @@ def log_emissions_by_code(parameters: Parameters) -> Floats:
 
 def family_logs(family: Family, values: Floats) -> Floats:
     """Return the family's log-likelihoods, with 0 for a missing value."""
-    holes = np.isnan(values)
-    if not holes.any():
+    if not has_holes(values):
         return family.log_likelihood(values)
-    seen = ~holes.reshape(len(values), -1).all(axis=1)
+    seen = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
     logs = np.zeros((len(values), len(family)))
     logs[seen] = family.log_likelihood(values[seen])
     return logs
@@ -206,8 +205,8 @@ def _encoded_together(parameters: Parameters, sequences: Any) -> tuple[Any, Any]
         joined = sequences.reshape(-1, *sequences.shape[2:])
         return _encoded(parameters, joined), [sequences.shape[1]] * len(sequences)
     kinds = set(map(type, sequences))
-    if kinds == {np.ndarray} and len({sequence.dtype for sequence in sequences}) == 1:
-        joined = np.concatenate(sequences)
+    if kinds == {np.ndarray}:
+        joined = np.concatenate(sequences, casting="no")
     elif kinds and kinds <= {list, tuple}:
         joined = list(chain.from_iterable(sequences))  # type: ignore[assignment]
     elif kinds == {str} and len(parameters.alphabet) and parameters.encoder.spelled_by_characters:

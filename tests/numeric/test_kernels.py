@@ -10,7 +10,8 @@ import sympy
 from hmmlearn import hmm
 
 import hmmbook as hb
-from hmmbook.numeric import compiling, counts, max_kernels, sum_kernels
+from hmmbook import compiling
+from hmmbook.numeric import counts, max_kernels, sum_kernels
 from hmmbook.numeric.evidence import Evidence
 from hmmbook.parameters.observations import read_observations
 from tests.support import M, in_logs, random_model
@@ -55,6 +56,8 @@ def hostile(seed):
 def test_hostile_models_match_log_space(seed, monkeypatch):
     if seed % 3 == 1:
         monkeypatch.setattr(Evidence, "block_rows", lambda *_: 37)
+    if seed % 7 < 3:
+        monkeypatch.setattr("hmmbook.numeric.threads._LEAST_WORK", 0)
     model, data, logs = hostile(seed)
     forward, backward, best = in_logs(model.start, model.transitions, logs)
     total = np.logaddexp.reduce(forward[-1])

@@ -3,6 +3,7 @@
 Kernels use no fastmath and fix the order of every sum, so both ways give the same bits.
 """
 
+import threading
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ PLAIN_BUDGET = 1_000_000
 _MOST_UNROLLED_STATES = 32
 _STEPS_WORTH_UNROLLING = 2_000
 
+_compiling = threading.Lock()
 _helpers: list[tuple[Callable[..., Any], str]] = []
 
 
@@ -36,6 +38,10 @@ def scratch(states: Any) -> Any:
     return np.empty(len(states))
 
 
+def fetch_ahead(states: Any, table: Any, codes: Any, step: int) -> None:
+    """Compiled, ask the cache for the row of `table` that `codes` will need a few steps on."""
+
+
 class Kernel:
     """A function of arrays whose first argument, `states`, matters only for its length.
 
@@ -54,7 +60,8 @@ class Kernel:
             self._plain_work += (steps + 6) * (per_step or count * (count + 6) + 6)
             if self._plain_work < PLAIN_BUDGET:
                 return partial(self._run_plain, range(count))
-            self._compiled = _compile(self._function)
+            with _compiling:
+                self._compiled = self._compiled or _compile(self._function)
         if steps >= _STEPS_WORTH_UNROLLING and count <= _MOST_UNROLLED_STATES and not per_step:
             self._unrolled.add(count)
         return partial(self._compiled, _sizer(count, count in self._unrolled))
@@ -73,7 +80,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     import numba
     from numba.extending import register_jitable
 
-    _teach_scratch()
+    _teach_numba()
     while _helpers:
         callee, inline = _helpers.pop()
         register_jitable(
@@ -89,9 +96,10 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @cache
-def _teach_scratch() -> None:
+def _teach_numba() -> None:
+    from llvmlite import ir
     from numba import carray, types
-    from numba.core.cgutils import alloca_once
+    from numba.core.cgutils import alloca_once, get_or_insert_function
     from numba.extending import intrinsic, overload
 
     @intrinsic
@@ -106,3 +114,23 @@ def _teach_scratch() -> None:
         if isinstance(states, types.UniTuple):
             return lambda states: carray(on_stack(states), len(states))
         return lambda states: np.empty(len(states))
+
+    @intrinsic
+    def prefetch(_typing: Any, address: Any) -> Any:
+        def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+            pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+            kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+            call = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            builder.call(call, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+        return types.void(address), build
+
+    @overload(fetch_ahead, strict=False, jit_options={"forceinline": True, "_nrt": False})
+    def compiled_fetch_ahead(states: Any, table: Any, codes: Any, step: Any) -> Any:
+        def fetch(states: Any, table: Any, codes: Any, step: Any) -> None:
+            if len(table) > 1024 and 0 <= step + 8 < len(codes):
+                row = np.int64(table.ctypes.data) + 8 * len(states) * np.int64(codes[step + 8])
+                for line in range(0, 8 * min(len(states), 32) + 56, 64):
+                    prefetch(row + line)
+
+        return fetch
