@@ -50,9 +50,16 @@ def fastest_peer(case, call, mine, peers):
     return min(times, default=(None, None))
 
 
+def peak_rate():
+    """Return the multiply-adds a second of a large matrix product, on every core."""
+    matrix = np.ones((1_500, 1_500))
+    return len(matrix) ** 3 / seconds(lambda: matrix @ matrix)
+
+
 def main(wanted):
     ratios = {call: [] for call in CALLS}
-    print(f"| States × length | {' | '.join(CALLS)} |\n|---|{'---|' * len(CALLS)}")
+    peak = peak_rate()
+    print(f"| States × length | {' | '.join(CALLS)} | of peak |\n|---|{'---|' * len(CALLS)}---|")
     for case in CASES:
         if wanted and not any(text in str(case) for text in wanted):
             continue
@@ -60,17 +67,25 @@ def main(wanted):
         for call in CALLS:
             answer = mine[call]()
             own = seconds(mine[call])
+            if call == "likelihood":
+                moves = np.count_nonzero(case.model.transitions) * case.length * case.sequences
+                used = moves / own / peak
             theirs, name = fastest_peer(case, call, answer, peers)
             shown = f"{own * 1e3 / (ITERATIONS if call == 'fit' else 1):.3g} ms"
             if theirs:
                 ratios[call].append(theirs / own)
             initial = name and (name.split()[-1][0] if name != "librosa" else "r")
-            cells.append(f"**{theirs / own:.1f}×** {initial} ({shown})" if theirs else shown)
-        print(f"| {case} | {' | '.join(cells)} |", flush=True)
+            cells.append(f"{theirs / own:.1f}× {initial} ({shown})" if theirs else shown)
+        print(f"| {case} | {' | '.join(cells)} | {used:.1%} |", flush=True)
     means = (f"**{statistics.geometric_mean(found):.1f}×**" for found in ratios.values())
-    print(f"| Geometric mean | {' | '.join(means)} |")
+    print(f"| Geometric mean | {' | '.join(means)} | |")
     every = [ratio for found in ratios.values() for ratio in found]
-    print(f"\nGeometric mean {statistics.geometric_mean(every):.1f}×, lowest {min(every):.1f}×.")
+    rest = [ratio for call in CALLS[:-1] for ratio in ratios[call]]
+    print(
+        f"\nGeometric mean {statistics.geometric_mean(every):.1f}×, or "
+        f"{statistics.geometric_mean(rest):.1f}× without sampling. {sum(r < 2 for r in every)} of "
+        f"{len(every)} are under 2×. The peak is {peak / 1e9:.0f} billion multiply-adds a second."
+    )
 
 
 if __name__ == "__main__":

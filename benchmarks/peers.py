@@ -154,7 +154,7 @@ def dynamax_calls(case):
             case.length * case.sequences / steps,
         ),
     }
-    # Its categorical E step builds a one-hot table, which does not fit in memory for a large alphabet.
+    # Its categorical E step builds a one-hot table, which a large alphabet makes too big.
     return calls | ({"fit": fit} if case.size * case.length < 2e8 else {})
 
 

@@ -17,19 +17,21 @@ PLAIN_BUDGET = 1_000_000
 _MOST_UNROLLED_STATES = 32
 _STEPS_WORTH_UNROLLING = 2_000
 
+_INLINE: Any = {"forceinline": True, "_nrt": False}  # and with no reference counting
+
 _compiling = threading.Lock()
-_helpers: list[tuple[Callable[..., Any], str]] = []
+_helpers: list[tuple[Callable[..., Any], bool]] = []
 
 
 def helper(function: Function) -> Function:
     """Let kernels call `function`. Keep it in their file: numba's cache watches only that."""
-    _helpers.append((function, "never"))
+    _helpers.append((function, False))
     return function
 
 
 def inlined(function: Function) -> Function:
     """Like `helper`, for the body of an inner loop."""
-    _helpers.append((function, "always"))
+    _helpers.append((function, True))
     return function
 
 
@@ -58,7 +60,8 @@ class Kernel:
         """Return the kernel in the form that suits `steps` steps of `count` states."""
         if self._compiled is None:
             self._plain_work += (steps + 6) * (per_step or count * (count + 6) + 6)
-            if self._plain_work < PLAIN_BUDGET:
+            # Once numba is loaded, one more kernel costs far less.
+            if self._plain_work < PLAIN_BUDGET / (20 if _teach_numba.cache_info().currsize else 1):
                 return partial(self._run_plain, range(count))
             with _compiling:
                 self._compiled = self._compiled or _compile(self._function)
@@ -83,11 +86,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     _teach_numba()
     while _helpers:
         callee, inline = _helpers.pop()
-        register_jitable(
-            forceinline=inline == "always",
-            error_model="numpy",
-            _nrt=False if inline == "always" else True,
-        )(callee)
+        register_jitable(error_model="numpy", **(_INLINE if inline else {}))(callee)
     build = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:
         return build(cache=True)(function)
@@ -112,7 +111,7 @@ def _teach_numba() -> None:
     @overload(scratch, inline="always", strict=False)
     def compiled_scratch(states: Any) -> Any:
         if isinstance(states, types.UniTuple):
-            return lambda states: carray(on_stack(states), len(states))
+            return lambda states: carray(on_stack(states), len(states))  # type: ignore[call-arg]
         return lambda states: np.empty(len(states))
 
     @intrinsic
@@ -125,12 +124,12 @@ def _teach_numba() -> None:
 
         return types.void(address), build
 
-    @overload(fetch_ahead, strict=False, jit_options={"forceinline": True, "_nrt": False})
+    @overload(fetch_ahead, strict=False, jit_options=_INLINE)
     def compiled_fetch_ahead(states: Any, table: Any, codes: Any, step: Any) -> Any:
         def fetch(states: Any, table: Any, codes: Any, step: Any) -> None:
             if len(table) > 1024 and 0 <= step + 8 < len(codes):
                 row = np.int64(table.ctypes.data) + 8 * len(states) * np.int64(codes[step + 8])
                 for line in range(0, 8 * min(len(states), 32) + 56, 64):
-                    prefetch(row + line)
+                    prefetch(row + line)  # type: ignore[call-arg]
 
         return fetch

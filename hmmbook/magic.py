@@ -17,7 +17,7 @@ class CellError(HMMError):
 
 def load_ipython_extension(shell: Any) -> None:
     def hmm(line: str, cell: str | None = None) -> HMM | None:
-        """%%hmm name: read the cell's tables into `name`. %hmm name: print that model as such a cell."""
+        """%%hmm name: read the cell's tables into `name`. %hmm name: print that model back."""
         try:
             name, *options = line.split() or [""]
             if not name.isidentifier() or keyword.iskeyword(name):

@@ -17,7 +17,7 @@ from hmmbook.results.recursion import Recursion
 from hmmbook.results.result import require_result
 from hmmbook.views import numbers
 from hmmbook.views.model import tables
-from hmmbook.views.page import Page, Title
+from hmmbook.views.page import Block, Page, Title
 from hmmbook.views.shown import Shown
 
 
@@ -39,13 +39,13 @@ class Derivatives(Shown):
         arrays = {name: getattr(self, name) for name in self.model.parameters.tables}
         shaped: dict[str, Any] = {name: Table(array) for name, array in arrays.items()}
         grids = tables(replace(self.model.parameters, **shaped), digits=4, fractions=False)
-        page = [
+        page: list[Block] = [
             Title(f"Derivatives of {'log ' * self.log}P(O)"),
             *grids[: 1 + ("emissions" in arrays)],
         ]
         if isinstance(self.emissions, dict):
             for name, array in self.emissions.items():
-                page.append(f"{name}: {', '.join(numbers.signed(x, 4) for x in array.flat[:24])}")  # type: ignore[arg-type]
+                page.append(f"{name}: {', '.join(numbers.signed(x, 4) for x in array.flat[:24])}")
         return page
 
 

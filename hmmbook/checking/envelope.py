@@ -32,7 +32,7 @@ class Contender(NamedTuple):
 
     def times(self, other: "Contender") -> "Contender":
         powers = tuple(map(sum, zip(self.powers, other.powers, strict=True)))
-        return Contender(self.factor * other.factor, powers, self.path + other.path)  # type: ignore[arg-type]
+        return Contender(self.factor * other.factor, powers, self.path + other.path)
 
 
 Field = list[Contender]
@@ -128,7 +128,7 @@ class Envelope:
             ):
                 best[contender.powers] = contender
         field = list(best.values())
-        return list(itertools.compress(field, self._unbeaten(field).any(axis=1))) if field else []
+        return field and [field[n] for n in np.flatnonzero(self._unbeaten(field).any(axis=1))]
 
     @staticmethod
     def _product(first: Field, second: Field) -> Field:
@@ -170,6 +170,6 @@ class Envelope:
         pieces = []
         for low, high in itertools.pairwise(cuts):
             middle = sympy.Rational((low.evalf(30) + high.evalf(30)) / 2)
-            pieces.append((low, high, max(field, key=lambda c: self.value(c, middle)).path))  # noqa: B023
+            pieces.append((low, high, max(field, key=lambda c: self.value(c, middle)).path))
         runs = [list(run) for _, run in itertools.groupby(pieces, key=lambda piece: piece[2])]
         return [(sympy.Interval(run[0][0], run[-1][1]), run[0][2]) for run in runs]

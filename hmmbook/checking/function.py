@@ -71,7 +71,8 @@ def check_function(
         runs.append((long, _run(function, long)))
         failure = runs[-1] if fails(*runs[-1]) else None
     if failure is None:
-        message = f"It passed {len(runs)} cases, with zeros, ties and {len(runs[-1][0].table):,} steps among them."
+        longest = len(runs[-1][0].table)
+        message = f"It passed {len(runs)} cases, with zeros, ties and {longest:,} steps among them."
         page: list[Block] = [Title("The function is right."), message]
         return FunctionReport([Finding("right", message, hint=message)], page, page)
     case, answer = failure

@@ -42,7 +42,7 @@ class _Marker:
         self.problem, self.convention, self.cells = problem, convention, cells
         self.precision = Precision.of([cell for row in cells for cell in row if cell])
         self.bands = [
-            [cell and band(cell, self.precision, convention.log_unit) for cell in row]
+            [band(cell, self.precision, convention.log_unit) if cell else None for cell in row]
             for row in cells
         ]
 
@@ -189,8 +189,9 @@ class _PosteriorMarker(_Marker):
         if limits.power(problem.count, problem.length) > _MOST_PATHS_BY_HAND:
             return []
         paths = enumeration.every_path(observations)
-        logs = sum(part.sum(axis=1) for part in enumeration.log_factors(observations, paths))
-        kept = np.array(list(map(self.roundings(fixed=True)[0], logs)))  # type: ignore[call-overload]
+        moves, emissions = enumeration.log_factors(observations, paths)
+        logs = moves.sum(axis=1) + emissions.sum(axis=1)
+        kept = np.array(list(map(self.roundings(fixed=True)[0], logs)))
         sums = [[log_total(kept[states == j]) for j in problem.states] for states in paths.T]
         return [normalised(np.array(sums)).tolist()]
 

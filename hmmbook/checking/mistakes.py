@@ -154,7 +154,10 @@ def rounded_parameters(step: Step, setting: Setting) -> Iterator[Step]:
     values = setting.values
     if values is None:
         return
-    ways = [float, *(Rounding(digits, fixed) for digits in (1, 2, 3) for fixed in (True, False))]
+    ways: list[Callable[[float], float]] = [
+        float,
+        *(Rounding(digits, fixed) for digits in (1, 2, 3) for fixed in (True, False)),
+    ]
 
     def rounded(kinds: tuple[str, ...]) -> set[tuple[tuple[Factor, float], ...]]:
         factors = [factor for factor in step.factors if factor.kind in kinds]

@@ -1,6 +1,7 @@
 """How the best path depends on a parameter."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def _bound(value: sympy.Expr) -> str:
 
 
 class Regions(Shown, list[tuple[sympy.Interval, list[Any]]]):
-    """Pairs of a closed interval and the path that is best on it. Neighbours tie where they meet."""
+    """Pairs of a closed interval and the path that is best on it. Neighbours tie at their ends."""
 
     def __init__(self, pairs: Any, model: HMM, observations: Any, symbol: sympy.Symbol) -> None:
         super().__init__(pairs)
@@ -119,7 +120,7 @@ def _domains(parameters: Parameters, symbol: sympy.Symbol) -> list[sympy.Interva
             f"The entries do not keep {symbol} within a finite range. Write them as polynomials, "
             f"such as {symbol} and 1 - {symbol}."
         )
-    spans = zip(cuts[:-1], cuts[1:], strict=True)
+    spans = pairwise(cuts)
     valid = sympy.Union(*(sympy.Interval(a, b) for a, b in spans if is_valid(float(a + b) / 2)))
     if valid.is_empty:
         raise HMMError(f"No range of {symbol} keeps every entry from 0 to 1. Check the entries.")
@@ -128,7 +129,7 @@ def _domains(parameters: Parameters, symbol: sympy.Symbol) -> list[sympy.Interva
 
 @dataclass(frozen=True, repr=False)
 class Margin(Shown):
-    """The values that one entry can take, the rest of its row rescaled, with the path still best."""
+    """The values of one entry, the rest of its row rescaled, for which the path stays best."""
 
     name: str
     value: sympy.Expr
@@ -146,7 +147,7 @@ class Margin(Shown):
 
 
 def path_margin(model: HMM, observations: Any, *entry: Any) -> Margin:
-    """Return how far an entry, such as `"transitions", "N", "D"`, can move before the path changes."""
+    """Return how far an entry, such as `"transitions", "N", "D"`, can move with no new path."""
     path = require_model(model, "path_margin").viterbi(observations).path
     place, symbol = read_place(model.parameters, entry, "path_margin"), sympy.Symbol("p")
     free = model.replace(**place.moved_to(symbol))

@@ -67,7 +67,8 @@ def check_table(
 
     >>> from hmmbook.examples import ice_cream
     >>> forward = ice_cream().model.forward([3, 1])
-    >>> [(f.time, f.state, f.causes) for f in check_table(forward, [[.32, .02], [.232, .054]]).wrong]
+    >>> report = check_table(forward, [[0.32, 0.02], [0.232, 0.054]])
+    >>> [(finding.time, finding.state, finding.causes) for finding in report.wrong]
     [(2, 'Hot', ['no_emission'])]
     """
     recursion = require_result(result, "check_table").table

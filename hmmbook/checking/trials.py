@@ -76,7 +76,12 @@ class Trials:
             )
         if node.is_Number:
             return np.float64(node)
-        operations = {sympy.Add: add, sympy.Mul: mul, sympy.Max: np.maximum, sympy.Pow: np.power}
+        operations: dict[type, Any] = {
+            sympy.Add: add,
+            sympy.Mul: mul,
+            sympy.Max: np.maximum,
+            sympy.Pow: np.power,
+        }
         if isinstance(node, sympy.exp):
             return np.exp(self._evaluate(node.args[0]))
         if type(node) not in operations:

@@ -104,7 +104,7 @@ def band(cell: Typed, precision: Precision, log_unit: float | None) -> Band | No
     value, unit = cell.number.value, cell.number.unit
     if cell.bare:
         by_digits = Fraction(10) ** (len(str(abs(int(value)))) - precision.digits) if value else 0
-        unit = min(unit, max(Fraction(10) ** -precision.places, by_digits))
+        unit = min(unit, max(Fraction(10) ** -precision.places, Fraction(by_digits)))
     towards_zero, away = abs(value) - unit / 2, abs(value) + unit
     if log_unit is None:
         return None if value < 0 else Band(_log(value), _log(towards_zero), _log(away))

@@ -28,7 +28,7 @@ _VISIBLE = np.log(1.1)  # a mistake must move a value by a tenth to survive roun
 _MOST_STATES, _MOST_STEPS, _TRIES = 8, 20, 5_000
 _TASKS = {
     "forward": "Fill in the forward table, and give the probability of the observations.",
-    "viterbi": "Fill in the Viterbi table with its backpointers. Give the best path and its probability.",
+    "viterbi": "Fill in the Viterbi table, and give the best path and its probability.",
     "backward": "Fill in the backward table, and give the probability of the observations.",
     "posterior": "Work out the forward and backward tables, then fill in each state's posterior.",
 }

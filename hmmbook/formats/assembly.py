@@ -71,7 +71,7 @@ class Tables:
             if apart is not None and inside is not None:
                 raise moves.source.fault(
                     None,
-                    f"it has the {name} probabilities, and they are given separately too. Keep one.",
+                    f"it has the {name} probabilities, and they are also given apart. Keep one.",
                 )
         if self.start is None and first is None:
             raise moves.source.fault(
@@ -222,10 +222,8 @@ def _categorical(outputs: Sheet, rows: list[int]) -> dict[str, Any]:
         silent = cells[0].casefold() == SILENT and not any(cells[1:])
         return None if silent else [outputs.entry(n, k) for k in range(len(cells))]
 
-    alphabet = outputs.columns and [
-        NULL if label == str(NULL) else label for label in outputs.columns
-    ]
-    return {"alphabet": alphabet, "emissions": [row(n) for n in rows]}
+    alphabet = [NULL if label == str(NULL) else label for label in outputs.columns or ()]
+    return {"alphabet": alphabet or None, "emissions": [row(n) for n in rows]}
 
 
 def _vector(source: Source, states: Labels) -> list[Any]:

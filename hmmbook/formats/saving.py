@@ -127,7 +127,7 @@ def _model_data(model: HMM) -> dict[str, Any]:
     if isinstance(family := parameters.emissions, Family):
         if type(family) not in FAMILIES.values():
             raise HMMError(
-                f"{type(family).__name__} emissions are your own class, and loading runs no code. Use pickle."
+                f"{type(family).__name__} is your own class, and loading runs no code. Use pickle."
             )
         arrays = {name: array.tolist() for name, array in family.arrays.items()}
         data["emissions"] = {"family": type(family).__name__.lower(), **arrays}

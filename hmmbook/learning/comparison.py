@@ -48,7 +48,7 @@ class StateComparison(Shown):
             for count, f in self.fits.items()
         ]
         marks = {
-            (min(range(len(fits)), key=lambda n: getattr(fits[n], name)), column): "best"  # noqa: B023
+            (min(range(len(fits)), key=lambda n: getattr(fits[n], name)), column): "best"
             for column, name in ((3, "aic"), (4, "bic"))
         }
         return [
@@ -62,7 +62,7 @@ class StateComparison(Shown):
 
 
 def compare_states(counts: Iterable[int], sequences: Any, **options: Any) -> StateComparison:
-    """Fit each number of states, with the options of `fit`, and set their AIC and BIC side by side."""
+    """Fit each number of states, with the options of `fit`, and compare their AIC and BIC."""
     if not isinstance(counts, Iterable) or not (counts := list(counts)):
         raise HMMError(
             f"compare_states takes numbers of states, such as [2, 3], not {quoted(counts)}."

@@ -38,7 +38,7 @@ def _is_one_sequence(given: Any, items: Any, model: Parameters | None) -> bool:
         return True
     width = model.emissions.dimensions if model and isinstance(model.emissions, Family) else 1
     if width > 1:
-        return len(first) > 0 and not layouts.is_list(as_sequence(first)[0])
+        return not any(map(layouts.is_list, as_sequence(first)[:1]))
     return isinstance(items, np.ndarray) and items.shape[1:] == (1,)
 
 

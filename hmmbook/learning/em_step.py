@@ -124,16 +124,16 @@ class EMStep(Shown):
     def _terms(self, place: Place) -> Iterator[tuple[sympy.Expr, float]]:
         """Yield the posteriors that add up to an entry's count."""
         for number, table in enumerate(self._posteriors):
+            state, last = place.index[0], len(table) - 1
             if place.table == "transitions":
-                rows, logs = range(len(table) - 1), table.log_pairs()[:, *place.index]
-                states = place.index
+                logs = dict(enumerate(table.log_pairs()[:, state, place.index[1]]))
             else:
-                logs, states = table.logs.relative[:, place.index[0]], place.index[:1]
-                emitting = np.flatnonzero(table.observations.data == place.index[-1])
-                rows = {"start": [0], "end": [len(table) - 1]}.get(place.table, emitting)  # type: ignore[assignment]
-            yield from (
-                (self._posterior(number, row, *states), math.exp(logs[row])) for row in rows
-            )
+                emitting = np.flatnonzero(table.observations.data == place.index[-1]).tolist()
+                rows = {"start": [0], "end": [last]}.get(place.table, emitting)
+                logs = {row: table.logs.relative[row, state] for row in rows if last >= 0}
+            states = place.index if place.table == "transitions" else (state,)
+            for row, share in logs.items():
+                yield self._posterior(number, row, *states), math.exp(share)
 
     def count(self, *entry: Any) -> Step:
         """Return the expected count of an entry such as `"transitions", "H", "C"`."""
@@ -195,19 +195,19 @@ class EMStep(Shown):
             self.model.emissions.arrays,
         )
         centre = fitted["means"][j].item() if name == "covariances" else 0
-        values, weights, products = {}, [], []
+        values: dict[sympy.Expr, float] = {}
+        weights, products = [], []
         for number, table in enumerate(self._posteriors):
-            for row in np.flatnonzero(~np.isnan(table.observations.data)).tolist():
+            data = table.observations.data
+            for row in np.flatnonzero(~np.isnan(data)).tolist():
                 weight = self._posterior(number, row, j)
-                seen = Quantity(f"o_{weight.name}", "output", weight.parts[:1])
-                values |= {
-                    weight: math.exp(table.logs.relative[row, j]),
-                    seen: table.observations.data[row],
-                }
+                values[weight] = math.exp(table.logs.relative[row, j])
                 if name == "covariances":
-                    del values[seen]
                     seen = Quantity(f"d_{weight.name}", "deviation", weight.parts)
-                    values[seen] = (table.observations.data[row] - centre) ** 2
+                    values[seen] = (data[row] - centre) ** 2
+                else:
+                    seen = Quantity(f"o_{weight.name}", "output", weight.parts[:1])
+                    values[seen] = data[row]
                 weights.append(weight)
                 products.append(WRITTEN_SUM.product(weight, seen))
         visits = self._names.named("count_visits", j)

@@ -53,7 +53,7 @@ def fit(
     if isinstance(model, HMM):
         if emissions is not None or alphabet is not None or missing or end or left_right:
             raise HMMError(
-                "A given model already has its emissions, alphabet and moves. Leave those options out."
+                "A given model has its own emissions, alphabet and moves. Leave those options out."
             )
         model.parameters.require_numbers()
         observations = read_data(model.parameters, as_training_set(sequences, model.parameters))

@@ -9,7 +9,7 @@ from hmmbook.parameters.core import Parameters
 from hmmbook.results.film import Film, Look
 from hmmbook.views import charts, numbers
 from hmmbook.views.model import tables
-from hmmbook.views.page import Frame
+from hmmbook.views.page import Frame, Page
 
 _MOST_STEPS_DRAWN, _MOST_NUMBERS_KEPT = 200, 5_000_000
 
@@ -46,5 +46,5 @@ class IterationFilm(Film):
         if iteration:
             gain = self._history[iteration] - self._history[iteration - 1]
             score += f", a change of {numbers.signed(round(gain, 9), 3)}"
-        blocks = [score + ".", *tables(model, digits=4, fractions=False)]
+        blocks: Page = [score + ".", *tables(model, digits=4, fractions=False)]
         return Frame(f"Iteration {iteration} of {self.length - 1}", scene, blocks, iteration)

@@ -40,7 +40,7 @@ class Lookup:
         """Centring keeps a far outlier from underflowing in every state at once."""
         self.logs, self.shifts, self._least = logs, None, -math.inf
         if centred:
-            self.logs, self.shifts = np.require(logs, float, "CW"), np.empty(len(logs))
+            self.logs, self.shifts = np.require(logs, float, ["C", "W"]), np.empty(len(logs))
             self._least = _centre.sized(logs.shape[1], len(logs))(self.logs, self.shifts)
         self._weights: Floats | None = None
 

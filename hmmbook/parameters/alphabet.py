@@ -1,6 +1,7 @@
 """Turning a sequence of labels into an array of positions, quickly."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from hmmbook.parameters.errors import HMMError, listed, quoted
 from hmmbook.parameters.labels import NULL, Labels, Unseen, is_absent, plain, words
 from hmmbook.parameters.layouts import is_list
 
-_UNKNOWN = -1
+_UNKNOWN, _SHORT = -1, 300
 _WIDEST_LOOKUP = 1 << 21
 
 
@@ -35,6 +36,9 @@ class Encoder:
                 points = np.ascontiguousarray(sequence).view(np.uint32)
                 return self._checked(self._from_characters(points), sequence)
             sequence = sequence.tolist()
+        if len(sequence) > _SHORT and type(sequence[0]) is int:
+            with suppress(TypeError, ValueError):  # small integers convert ten times as fast so
+                return self._from_integers(np.frombuffer(bytearray(sequence), dtype=np.uint8))
         return self._from_list(sequence)
 
     def code(self, symbol: Any) -> int:

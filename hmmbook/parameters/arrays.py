@@ -18,7 +18,7 @@ def frozen(array: AnyArray) -> AnyArray:
     """Return a read-only view of `array`."""
     view = array.view()
     view.flags.writeable = False
-    return view  # type: ignore[return-value]
+    return view
 
 
 def log(values: Any) -> Floats:

@@ -91,7 +91,7 @@ class Gaussian(Family):
         return self._centres.T.copy(), scales.T.copy(), self._log_peaks[:, 0].copy()
 
     def log_likelihood(self, values: Floats) -> Floats:
-        points = np.require(values.reshape(len(values), self.dimensions), float, "CW")
+        points = np.require(values.reshape(len(values), self.dimensions), float, ["C", "W"])
         if self.dimensions > 1 and has_holes(points):
             return self._marginal_log_likelihood(points.T, np.isnan(points.T))
         if self._correlated:
@@ -119,7 +119,7 @@ class Gaussian(Family):
         return draws[:, 0] if self.means.ndim == 1 else draws
 
     def fit(self, values: Floats, weights: Floats) -> Self:
-        points = np.require(values.reshape(len(values), -1), float, "CW")
+        points = np.require(values.reshape(len(values), -1), float, ["C", "W"])
         estimate = self._joint_moments if self._correlated or has_holes(points) else self._moments
         means, matrices = estimate(points, weights)
         covariances = self._in_own_form(_floored(matrices, _scales(values)))
@@ -132,7 +132,7 @@ class Gaussian(Family):
         )
         for _ in range(2):
             sums = np.zeros((3, *centres.shape))
-            run(points, np.require(weights, float, "CW"), centres, sums)
+            run(points, np.require(weights, float, ["C", "W"]), centres, sums)
             shifts, squares = sums[1:] / sums[0]
             centres, variances = centres + shifts, squares - shifts**2
             if (variances > 1e-3 * squares).all():  # else digits were lost: go again from here

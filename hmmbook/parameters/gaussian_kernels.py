@@ -25,7 +25,7 @@ def log_densities(
 
 @Kernel
 def moments(states: Any, points: Any, weights: Any, centres: Any, sums: Any) -> None:
-    """Add to sums[k, d, j] the weighted sum of (points[t, d] - centres[d, j])^k, for k = 0, 1, 2."""
+    """sums[k, d, j] += Σ_t weights[t, j] · (points[t, d] - centres[d, j])^k, for k = 0, 1, 2."""
     n = len(states)
     mass, first, second, centre = scratch(states), scratch(states), scratch(states), scratch(states)
     for begin in range(0, len(points), 512):  # rows that stay in the cache across dimensions

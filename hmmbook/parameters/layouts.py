@@ -92,7 +92,7 @@ def matrix(
 
 def _from_frame(name: str, frame: Any, states: Labels, columns: Labels, noun: str) -> Any:
     cells = frame.to_numpy()
-    places = []
+    places: list[list[int]] = []
     for axis, labels, kind in ((frame.index, states, "states"), (frame.columns, columns, noun)):
         if _named(axis):
             order = _by_label(name, zip(axis, range(len(axis)), strict=True), labels, kind, -1)

@@ -78,7 +78,8 @@ def arguments_of(parameters: Parameters, changes: Mapping[str, Any]) -> dict[str
 def _found_states(start: Any, transitions: Any, emissions: Any) -> Any:
     axes = [layouts.row_labels(table) for table in (transitions, start, emissions)]
     axes.append(layouts.column_labels(transitions))
-    found = Labels(max(axes, key=len))
+    longest = max(axes, key=len)
+    found = Labels(longest)
     extra = [label for axis in axes for label in axis if found.find(label) is None]
     return [*found, *dict.fromkeys(extra)] or len(layouts.rows_of("transitions", transitions))
 
@@ -125,8 +126,8 @@ def _read_emissions(
 
     given = layouts.rows_of("emissions", emissions)
     if alphabet is None:
-        widths = (len(row) for row in given if layouts.is_list(row))
-        alphabet = layouts.column_labels(emissions) or next(widths, 1)
+        width = next((len(row) for row in given if layouts.is_list(row)), 1)
+        alphabet = layouts.column_labels(emissions) or width
     symbols = Labels.read("alphabet", alphabet)
     if NULL not in symbols.positions and any(row is None for row in given):
         # A silent state is one that outputs NULL for certain; the other rows never do.

@@ -108,10 +108,10 @@ class Rows:
         if table.floats.size > _EXACTLY_RESCALED and not table.free_symbols:
             return Table(table.floats / np.where(np.abs(sums - 1) > 1e-14, sums, 1)[:, None])
         cells = table.cells().astype(object)
-        for row in np.flatnonzero(~(np.abs(sums - 1) <= 1e-14)):
-            exact = [meaning(cell) if isinstance(cell, float) else cell for cell in cells[row]]
+        for n in np.flatnonzero(~(np.abs(sums - 1) <= 1e-14)):
+            exact = [meaning(cell) if isinstance(cell, float) else cell for cell in cells[n]]
             total = sum(exact, Fraction(0))
-            cells[row] = [cell / total for cell in exact]
+            cells[n] = [cell / total for cell in exact]
         return Table.of(cells, self._place)
 
 

@@ -1,6 +1,7 @@
 """A page as a LaTeX document, with its drawings in TikZ."""
 
 import re
+import unicodedata
 from itertools import groupby
 
 from hmmbook.views.page import MARKS, Block, Grid, Math, Page, Title
@@ -20,14 +21,23 @@ _ESCAPES = {
     "[": "{[}",
     "*": "{*}",
 }
-_SIGNS = dict(
-    zip(
-        "αβγδψπνξσλμθ★✓≈→∅·×−…′²⁻¹",
-        "alpha beta gamma delta psi pi nu xi sigma lambda mu theta bigstar checkmark approx "
-        "rightarrow emptyset cdot times textrm{--} ldots prime relax^2 relax^- relax^1".split(),
-        strict=True,
-    )
-)
+_SIGNS = {
+    **{letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδψπνξσμθ"},
+    "λ": "lambda",
+    "★": "bigstar",
+    "✓": "checkmark",
+    "≈": "approx",
+    "→": "rightarrow",
+    "∅": "emptyset",
+    "·": "cdot",
+    "×": "times",
+    "−": "textrm{--}",
+    "…": "ldots",
+    "′": "prime",
+    "²": "relax^2",
+    "⁻": "relax^-",
+    "¹": "relax^1",
+}
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{amsmath,amssymb,graphicx,tikz,iftex}
@@ -124,7 +134,8 @@ def _shape(shape: Box | Line | Text) -> str:
         side = {"start": "mid west", "middle": "mid", "end": "mid east"}[shape.anchor]
         size = f"{shape.size * _POINTS_PER_PIXEL / 9:.2f}"
         font = r"\sffamily" + r"\bfseries" * shape.bold
-        return rf"\node[anchor={side},text={shape.colour},scale={size},font=\small{font}] at {_at(shape.at)} {{{_escaped(shape.text)}}};"
+        options = rf"anchor={side},text={shape.colour},scale={size},font=\small{font}"
+        return rf"\node[{options}] at {_at(shape.at)} {{{_escaped(shape.text)}}};"
     if isinstance(shape, Line):
         stroke, head = (" -- ".join(map(_at, points)) for points in shape.parts())
         return (
@@ -134,4 +145,5 @@ def _shape(shape: Box | Line | Text) -> str:
     (x, y), dx, dy = shape.centre, shape.width / 2, shape.height / 2
     fill = f",fill={shape.pen.colour}!{TINT * 100:.0f}" * shape.tinted
     corners = f"rounded corners={shape.radius * _POINTS_PER_PIXEL * 0.98:.1f}pt"
-    return rf"\path[{_pen(shape.pen)},{corners}{fill}] {_at((x - dx, y - dy))} rectangle {_at((x + dx, y + dy))};"
+    outline = f"{_at((x - dx, y - dy))} rectangle {_at((x + dx, y + dy))}"
+    return rf"\path[{_pen(shape.pen)},{corners}{fill}] {outline};"

@@ -136,7 +136,7 @@ def segmentation(
     steps = _thinned(xs, np.searchsorted(used, path).astype(float))
     axes_of(decoded).plot(*steps, drawstyle="steps-mid", color=PALETTE["ink"][1], linewidth=1.1)
     if len(used) <= 12:
-        decoded.set_yticks(range(len(used)), [states[state] for state in used])
+        decoded.set_yticks(range(len(used)), [states[state] for state in used.tolist()])
     decoded.set(ylabel="path", ylim=(len(used) - 0.5, -0.5))
     series = dict(zip(states, posteriors.T, strict=True))
     lines(xs, series, x_label=x_label, y_label="P(state | O)", ax=below)
@@ -146,7 +146,7 @@ def segmentation(
 
 def paint(scene: Scene, ax: Any = None) -> Any:
     """Paint a scene. Sizes are true on a new figure, at 100 pixels to the inch."""
-    axes = ax or Plot(figsize=(scene.width / 100, scene.height / 100)).add_axes((0, 0, 1, 1))
+    axes: Any = ax or Plot(figsize=(scene.width / 100, scene.height / 100)).add_axes((0, 0, 1, 1))
     axes.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     axes.set_axis_off()
     zoom = (

@@ -51,7 +51,8 @@ def document(
         data = json.dumps({"frames": pages, "positions": position_of_time, "first": first})
         script = Path(__file__).with_name("standalone.js").read_text(encoding="utf-8")
         # With every < escaped, no label can close the script.
-        body += f"{_CONTROLS}<script>const film = {data.replace('<', chr(92) + 'u003c')};\n{script}</script>"
+        data = data.replace("<", r"\u003c")
+        body += f"{_CONTROLS}<script>const film = {data};\n{script}</script>"
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'

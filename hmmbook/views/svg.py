@@ -63,8 +63,8 @@ def _shape(shape: Box | Line | Text, themed: bool) -> str:
         extras = f' text-anchor="{shape.anchor}"' * (shape.anchor != "middle")
         extras += ' font-weight="600"' * shape.bold + ' pointer-events="none"' * themed
         return (
-            f'<text x="{x:.0f}" y="{y + 0.35 * shape.size:.0f}" font-size="{shape.size:.3g}"{extras} '
-            f'style="fill:{css_colour(shape.colour, themed)}">{_runs(shape)}</text>'
+            f'<text x="{x:.0f}" y="{y + 0.35 * shape.size:.0f}" font-size="{shape.size:.3g}"'
+            f'{extras} style="fill:{css_colour(shape.colour, themed)}">{_runs(shape)}</text>'
         )
     if isinstance(shape, Line):
         stroke, head = shape.parts()

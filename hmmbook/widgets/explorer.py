@@ -72,7 +72,7 @@ class Explorer(Panel):
         self._show(self._first)
 
     def box(self, table: str, *labels: Any) -> ipywidgets.Text:
-        """Return the box of an entry such as `"transitions", "N", "D"`; set its `.value` to edit."""
+        """Return the box of an entry such as `"transitions", "N", "D"`, whose `.value` edits it."""
         place = read_place(self.model.parameters, (table, *labels), "box")
         return self.entries[place.table, place.index]
 

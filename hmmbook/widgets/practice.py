@@ -123,7 +123,7 @@ class Practice(Panel):
 
     def _clicked(self, _canvas: Canvas, event: dict[str, Any], _buffers: Any) -> None:
         if (node := (event.get("time"), event.get("state"))) in self.boxes:
-            self._go(node)  # type: ignore[arg-type]
+            self._go(node)
             self._mark([_HELP])
             self.boxes[self._here].focus()
 

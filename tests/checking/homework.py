@@ -90,7 +90,7 @@ def work(model, observations, kind, digits, slip=None, at=None, round_inside=Fal
 
 
 def planted_slips(count, seed):
-    """Yield (result, table, cell, slip) where the slip moves the cell by over 3 in its last digit."""
+    """Yield (result, table, cell, slip). The slip moves the cell by over 3 in its last digit."""
     rng = np.random.default_rng(seed)
     while count:
         kind, digits = str(rng.choice(list(SLIPS))), int(rng.integers(2, 5))

@@ -54,7 +54,8 @@ def test_other_wrong_paths():
         sympy.sympify(str(CELL.formula.rhs)),
         sympy.latex(CELL.formula),
         "b_D(az) * (alpha_1(S) a(S,D) + alpha_1(N) a_ND + α₁(D)·a[D, D])",
-        "alpha_2(D) = (alpha(1,N)*(1 - a_NN - a_NS) + pi_D b_D(o_1) a_{D,D} + alpha1(S) T(S,D)) A_D(az)",
+        "alpha_2(D) = (alpha(1,N)*(1 - a_NN - a_NS) + pi_D b_D(o_1) a_{D,D}"
+        " + alpha1(S) T(S,D)) A_D(az)",
         "(α_1(N) P(D|N) + α_1(D) P(D|D) + P(S) P(ce|S) P(D|S)) P(az|D)",
         "(0.2 alpha_1(N) + 0.6 alpha_1(D) + 0.2 alpha_1(S)) * 0.25",
     ],

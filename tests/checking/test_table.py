@@ -104,7 +104,8 @@ def test_a_bare_zero_or_one_is_not_a_wild_card():
         + "\n".join(f"| {t} | {' | '.join(r)} |" for t, r in enumerate(PRINTED, 1)),
         "\tce\taz\tap\tam\tcp\n"
         + "\n".join("\t".join(row) for row in zip(["V(N)", "V(D)", "V(S)"], *PRINTED, strict=True)),
-        "N  9.9 × 10^-2  6.93×10⁻³ 1.14e-3 1.08E-4 6.5x10^-6\nD 9/200 .00675 .0014 .00013 7.65e-6\nS 8.75% .0092 .00096 .00017 1.18e-5",
+        "N  9.9 × 10^-2  6.93×10⁻³ 1.14e-3 1.08E-4 6.5x10^-6\n"
+        "D 9/200 .00675 .0014 .00013 7.65e-6\nS 8.75% .0092 .00096 .00017 1.18e-5",
         str(VITERBI.to_frame()),
         VITERBI.to_frame().to_csv(),
     ],

@@ -17,7 +17,7 @@ def tagged_sentences():
 
 
 def language_pieces():
-    """Return (training, held out), each as (40-letter pieces, languages). Every fourth is held out."""
+    """Return (training, held out), each as (40-letter pieces, languages); every fourth is out."""
     pieces = []
     for path in sorted(data_file("udhr").glob("*.txt")):
         text = " ".join(re.findall(r"[^\W\d_]+", path.read_text(encoding="utf-8").lower()))
