@@ -1,6 +1,7 @@
 """The `hmmbook` command."""
 
 import argparse
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -50,9 +51,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if chosen.command == "lab":
         from jupyterlab.labapp import LabApp
 
-        root = f"--ServerApp.root_dir={chosen.folder.resolve()}"
-        first = f"--LabApp.default_url=/lab/tree/{lessons[0].name}"
-        LabApp.launch_instance([root, first, *arguments[own:]])
+        given = " ".join(arguments[own:])
+        defaults = {
+            "root_dir|notebook.dir": f"--ServerApp.root_dir={chosen.folder.resolve()}",
+            "default_url": f"--LabApp.default_url=/lab/tree/{lessons[0].name}",
+        }
+        unset = [option for names, option in defaults.items() if not re.search(names, given)]
+        LabApp.launch_instance([*unset, *arguments[own:]])
 
 
 if __name__ == "__main__":

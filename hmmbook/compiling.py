@@ -6,6 +6,7 @@ Kernels use no fastmath and fix the order of every sum, so both ways give the sa
 import threading
 from collections.abc import Callable
 from functools import cache, partial
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,22 +53,27 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._compiled: Callable[..., Any] | None = None
-        self._unrolled: set[int] = set()
+        self._compiled: dict[tuple[int, bool], Callable[..., Any]] = {}
         self._plain_work = 0
 
     def sized(self, count: int, steps: int, per_step: int | None = None) -> Callable[..., Any]:
         """Return the kernel in the form that suits `steps` steps of `count` states."""
-        if self._compiled is None:
+        if (count, True) in self._compiled:
+            return self._compiled[count, True]
+        if not self._compiled:
             self._plain_work += (steps + 6) * (per_step or count * (count + 6) + 6)
             # Once numba is loaded, one more kernel costs far less.
             if self._plain_work < PLAIN_BUDGET / (20 if _teach_numba.cache_info().currsize else 1):
                 return partial(self._run_plain, range(count))
+        unrolled = (
+            steps >= _STEPS_WORTH_UNROLLING and count <= _MOST_UNROLLED_STATES and not per_step
+        )
+        if (count, unrolled) not in self._compiled:
             with _compiling:
-                self._compiled = self._compiled or _compile(self._function)
-        if steps >= _STEPS_WORTH_UNROLLING and count <= _MOST_UNROLLED_STATES and not per_step:
-            self._unrolled.add(count)
-        return partial(self._compiled, _sizer(count, count in self._unrolled))
+                compiled = _compile(self._function, count if unrolled else 0)
+            states = (0.0,) * count if unrolled else np.zeros(count)
+            self._compiled[count, unrolled] = partial(compiled, states)
+        return self._compiled[count, unrolled]
 
     def _run_plain(self, *arguments: Any) -> Any:
         with np.errstate(all="ignore"):
@@ -75,11 +81,7 @@ class Kernel:
 
 
 @cache
-def _sizer(count: int, unrolled: bool) -> Any:
-    return (0.0,) * count if unrolled else np.zeros(count)
-
-
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any], fixed_size: int) -> Callable[..., Any]:
     import numba
     from numba.extending import register_jitable
 
@@ -87,11 +89,14 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     while _helpers:
         callee, inline = _helpers.pop()
         register_jitable(error_model="numpy", **(_INLINE if inline else {}))(callee)
+    # A name for each size gives each its own cache index, so processes never race to extend one.
+    named = FunctionType(function.__code__, function.__globals__)
+    named.__qualname__ = f"{function.__name__}_{fixed_size or 'any'}"
     build = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:
-        return build(cache=True)(function)
+        return build(cache=True)(named)
     except RuntimeError:  # numba found nowhere to write its cache
-        return build()(function)
+        return build()(named)
 
 
 @cache

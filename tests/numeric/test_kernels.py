@@ -98,7 +98,7 @@ def test_plain_and_compiled_kernels_give_the_same_bits(seed, monkeypatch):
     def answers(budget):
         monkeypatch.setattr(compiling, "PLAIN_BUDGET", budget)
         for kernel in (sum_kernels.sweep, sum_kernels.smooth, max_kernels.decode):
-            monkeypatch.setattr(kernel, "_compiled", kernel._compiled if not budget else None)
+            monkeypatch.setattr(kernel, "_compiled", {})
         part = data[:60]
         return (
             model.posterior(part).values,
