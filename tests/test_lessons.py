@@ -26,7 +26,7 @@ def test_a_lessons_form(path):
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert any(cell.source.count("assert ") for cell in code)
     assert any("## Exercises" in cell.source for cell in cells)
-    assert not re.search("NBVAL_|nbval-|widget-view|stderr", path.read_text(encoding="utf-8"))
+    assert not re.search("NBVAL_|nbval-|widget-view|stderr|it/s", path.read_text(encoding="utf-8"))
     assert path == LESSONS[0] or f"({path.name})" in LESSONS[0].read_text(encoding="utf-8")
 
 

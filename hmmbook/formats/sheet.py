@@ -148,6 +148,8 @@ def _sheet(source: Source, header: Line | None, body: list[Line], labelled: bool
     length, columns = statistics.mode(len(line.cells) for line in body), None
     if header:
         has_corner = labelled and (not header.cells[0] or length <= len(header.cells))
+        if has_corner and is_number(header.cells[0]):
+            raise source.fault(header.number, "the labels do not line up with the rows under them.")
         columns = list(header.cells[has_corner:])
         _check_labels(source, columns, [header.number] * len(columns), "column")
     width = len(columns) if columns else max(len(line.cells) for line in body) - labelled

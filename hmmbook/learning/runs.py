@@ -1,5 +1,6 @@
 """Baum-Welch runs, advanced side by side so that they can be shared out and interrupted."""
 
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -92,10 +93,12 @@ def _steps(runs: list[Run], n_jobs: int | None) -> Iterator[None]:
 
 def train(runs: list[Run], n_jobs: int | None, progress: bool) -> list[Run]:
     """Run each to its end. After an interrupt, return them as far as they had come."""
-    runs, bar, began = list(runs), None, time.monotonic()
+    runs, bar, worked, last = list(runs), None, 0.0, time.monotonic()
     try:
         for _ in _steps(runs, n_jobs):
-            if progress and bar is None and time.monotonic() - began > _SECONDS_BEFORE_A_BAR:
+            # One long stall, as for the compiler, is not a sign of long work.
+            worked, last = worked + min(time.monotonic() - last, 0.7), time.monotonic()
+            if progress and bar is None and worked > _SECONDS_BEFORE_A_BAR:
                 bar = _bar(runs)
             if bar is not None:
                 bar.update(sum(run.progress for run in runs) - bar.n)
@@ -111,4 +114,5 @@ def _bar(runs: list[Run]) -> Any:
     from tqdm.auto import tqdm
 
     total, done = sum(run.iterations + 1 for run in runs), sum(run.progress for run in runs)
-    return tqdm(total=total, initial=done, desc="Training", leave=False)
+    quiet = bool(os.environ.get("TQDM_DISABLE"))  # tqdm's notebook bar overlooks its own setting
+    return tqdm(total=total, initial=done, desc="Training", leave=False, disable=quiet)

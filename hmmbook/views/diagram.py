@@ -27,7 +27,7 @@ def draw(
     and carries its weight between two nodes, where no other arc rises.
     """
     labels = [shortened(name, 20) for name in names]
-    widths = [max(70, text_width(label, 14) + 22) for label in labels]
+    widths = [max(46 + 7 * len(names), 70, text_width(label, 14) + 22) for label in labels]
     spacing = max([58, *(text_width(weight, 12) + 22 for weight in moves.values())])
     xs = [_MARGIN + sum(widths[:n]) + n * spacing + widths[n] / 2 for n in range(len(names))]
     rises = _rises(moves)
@@ -42,7 +42,7 @@ def draw(
         alike = sorted(
             (m for m in alike if (sum(m) - 2 * node) * way > 0), key=lambda m: abs(rises[m])
         )
-        inset = 8 + alike.index(move) * min(7, (widths[node] / 2 - 23) / max(len(alike) - 1, 1))
+        inset = 8 + alike.index(move) * min(7, (widths[node] / 2 - 30) / max(len(alike) - 1, 1))
         return xs[node] + way * (widths[node] / 2 - inset)
 
     for (i, j), weight in moves.items():

@@ -23,7 +23,7 @@ def entry_text(
     if number != number:
         return shortened(str(table.exact(*index)), 40)
     decimal = numbers.signed(number, digits)
-    inexact = fractions and float(decimal) != number
+    inexact = fractions and len(repr(number)) > 12
     if inexact and (exact := table.exact(*index)).is_Rational and exact.q < 1000:
         return str(exact)
     return decimal
