@@ -30,7 +30,7 @@ def readings(table: Any, states: Labels, length: int) -> list[Rows]:
         found = _labelled_frame(table, rows, states) or [rows, _turned(rows)]
     else:
         rows = _lists(table)
-        found = [rows] if _fitting([rows], states, length) else [_turned(rows)]
+        found = [rows, _turned(rows)]
     fitting = _fitting(found, states, length)
     if not fitting:
         raise shape_error(rows, states, length)

@@ -76,7 +76,8 @@ def prove(result: Result) -> Proof:
     size = f"{counted(count, 'state')} and {counted(length, 'step')}"
     page: list[Block] = [
         Title(f"A proof FAILED for {size}." if failed else f"Proved for {size}."),
-        *(f"{signs[finding.verdict]}: {finding.message}" for finding in findings),
+        *(f"{signs[finding.verdict]}: {finding.message}" for finding in findings[:-1]),
+        f"{signs[numeric.verdict].replace('Proved', 'Checked')}: {numeric.message}",
         "The identities hold for any parameters and any sequence of this length. Nothing is "
         "proved for other sizes, and the floats are checked only for this model and sequence.",
     ]

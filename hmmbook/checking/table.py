@@ -39,6 +39,7 @@ class _Marked:
     convention: Convention
     cells: Cells
     marks: list[list[Mark]]
+    turned: bool
 
     @property
     def counts(self) -> Counter[str]:
@@ -80,10 +81,11 @@ def check_table(
     readings = layout.readings(table, states, problem.length)
     best: _Marked | None = None
     for convention in conventions(problem, log_base):
-        for rows in (rows for rows in readings if len(rows) == convention.rows):
+        sized = [rows for rows in readings if len(rows) == convention.rows]
+        for number, rows in enumerate(sized if other_conventions else sized[:1]):
             cells = _read(rows, convention, result)
-            marked = _Marked(convention, cells, mark(problem, convention, cells))
-            believable = not convention.name or marked.is_convincing
+            marked = _Marked(convention, cells, mark(problem, convention, cells), number > 0)
+            believable = not (convention.name or number) or marked.is_convincing
             if believable and (best is None or marked.counts["wrong"] < best.counts["wrong"]):
                 best = marked
         if not other_conventions or (best and not best.counts["wrong"]):
@@ -159,6 +161,8 @@ def _page(result: Result, marked: _Marked, findings: list[Finding], reveal: bool
     page: list[Block] = [Title(title + ".")]
     if marked.convention.name:
         page.append(f"Your table follows another convention: {marked.convention.description}.")
+    if marked.turned:
+        page.append("Your table makes sense with its states as rows, so it is read that way.")
     page.append(_grid(result, marked, wrong[:1]))
     page += [finding.message if reveal else finding.hint for finding in wrong[:_MOST_SENTENCES]]
     if len(wrong) > _MOST_SENTENCES:

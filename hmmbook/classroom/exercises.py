@@ -16,7 +16,7 @@ from hmmbook.parameters.seeds import generator
 from hmmbook.results.cell import Cell
 from hmmbook.results.decoded import Viterbi
 from hmmbook.results.film import Look
-from hmmbook.results.result import Result
+from hmmbook.results.result import Result, require_result
 from hmmbook.results.trellis import NAMES, Sketch
 from hmmbook.views import trellis
 from hmmbook.views.model import tables
@@ -40,8 +40,8 @@ class Exercise(Shown):
 
     kind: str
     model: HMM
-    observations: list[str]
-    seed: int
+    observations: list[Any]
+    seed: int | None
     solved: bool = False
 
     @cached_property
@@ -57,7 +57,8 @@ class Exercise(Shown):
         return check_table(self.result, table, **options)
 
     def page(self) -> Page:
-        title = f"{NAMES[self.kind]} exercise {self.seed}" + ": answer key" * self.solved
+        number = "" if self.seed is None else f" {self.seed}"
+        title = f"{NAMES[self.kind]} exercise{number}" + ": answer key" * self.solved
         page: list[Block] = [Title(title), *tables(self.model.parameters)]
         page.append(f"Observations: {joined(self.observations)}. {_TASKS[self.kind]}")
         if self.solved:
@@ -80,8 +81,14 @@ def worked_answer(result: Result, scale: str = "decimal") -> list[Block]:
     return page
 
 
-def exercise(kind: str = "viterbi", states: int = 3, length: int = 4, seed: int = 0) -> Exercise:
-    """Return the "forward", "viterbi", "backward" or "posterior" problem that `seed` names."""
+def exercise(kind: Any = "viterbi", states: int = 3, length: int = 4, seed: int = 0) -> Exercise:
+    """Return the "forward", "viterbi", "backward" or "posterior" problem that `seed` names.
+
+    Given a result of your own in place of `kind`, return that as an exercise.
+    """
+    if isinstance(kind, Result):
+        require_result(kind, "exercise").drawing()  # refuses one too large for a sheet
+        return Exercise(kind.kind, HMM.of(kind.table.parameters), kind.observations, None)
     kind = one_of("kind", kind, _TASKS)
     if 1 in (states, length):
         raise HMMError(

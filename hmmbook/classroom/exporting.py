@@ -60,14 +60,11 @@ def export(
 
 
 def _step(result: Result, time: int | None, state: Any) -> tuple[int, int]:
-    """Return the position and the selected state: by default, that time's largest cell."""
-    table = result.table
-    time = whole_number("time", time, most=len(table))
-    if state is not None:
-        return result.film().position_of(time), table.parameters.states.position(state, "export")
-    return result.film().position_of(time), 0 if table.free else int(
-        table.logs.relative[time - 1].argmax()
-    )
+    """Return the position and the selected state."""
+    film = result.film()
+    time = whole_number("To export one step, time", time, most=len(result.table))
+    chosen = film.leading_state(time) if state is None else film.states.position(state, "export")
+    return film.position_of(time), chosen
 
 
 def _diagram(model: HMM) -> Scene:

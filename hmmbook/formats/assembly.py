@@ -39,8 +39,9 @@ class Tables:
         outputs = facing(read_sheet(self.emissions, lambda sheet: _matches(facing(sheet), moves)))
         states = _states(moves, outputs)
         rows, columns = (_positions(moves, states, side) for side in ("row", "column"))
-        for sheet in [moves] if read_emissions else [moves, outputs]:
-            _check_the_way_round(sheet, by_columns, states)
+        _check_the_way_round(moves, by_columns, states)
+        if not read_emissions:
+            _check_the_way_round(outputs, by_columns, None)
         speakers = _positions(outputs, states, "row")
         start, end = self._ends(moves, states, rows, columns)
         transitions = [[moves.entry(i, j) for j in columns] for i in rows]
@@ -195,20 +196,28 @@ def _wrong_way_round(sheet: Sheet, evidence: str, by_columns: bool = False) -> H
     return sheet.source.fault(None, f"{evidence}. {remedy}")
 
 
-def _check_the_way_round(sheet: Sheet, by_columns: bool, states: Labels) -> None:
-    """Refuse a table that is distributions only when turned, whatever `rows=` says."""
+def _check_the_way_round(sheet: Sheet, by_columns: bool, states: Labels | None) -> None:
+    """Refuse a table that is distributions only when turned, or that has a column of totals.
+
+    `states` is given for the transitions, whose START and END show their direction too.
+    """
     values = np.array([[number(cell) for cell in row] for row in sheet.cells])
 
     def off(sums: Any) -> Any:
         return (np.abs(sums - 1) > ROUNDED) & (sums != 0)
 
-    start = _special(sheet.columns, _START, states)
+    last = (sheet.columns or [""])[-1]
+    if last.casefold() in ("total", "sum", "all") and np.allclose(
+        values[:, :-1].sum(axis=1), values[:, -1]
+    ):
+        raise sheet.source.fault(None, f"{quoted(last)} holds totals, not entries. Remove them.")
+    start = _special(sheet.columns, _START, states) if states else None
     entered = start is not None and values[:, start].any()
     turned = not off(values.sum(axis=0)).any() and not np.isnan(values).any()
     if turned and (entered or off(values.sum(axis=1)).any()):
         mine, other = ("rows", "columns") if by_columns else ("columns", "rows")
         raise _wrong_way_round(sheet, f"its {mine} sum to 1 and its {other} do not", by_columns)
-    end = _special(sheet.rows, _END, states)
+    end = _special(sheet.rows, _END, states) if states else None
     left = end is not None and any(
         values[end, j] for j, label in enumerate(sheet.columns or ()) if not _is_marker(label)
     )

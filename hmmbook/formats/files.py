@@ -4,6 +4,7 @@ import datetime
 import io
 import os
 import zipfile
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,16 @@ def _source(given: Any, table: str) -> Source:
     return Source(str(path), read_grid(disk.read_text(path, limits.TEXT_SIZE)))
 
 
+def _rows(book: Any) -> dict[str, list[tuple[int, Any]]]:
+    """Return each sheet's rows that are not empty, with their numbers."""
+    sheets = {}
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # the size that a file claims may be far off
+        numbered = enumerate(sheet.values, start=1)
+        sheets[sheet.title] = [(n, row) for n, row in numbered if any(c is not None for c in row)]
+    return sheets
+
+
 def _worksheet(path: Path, wanted: str | None, table: str) -> Source:
     import openpyxl
 
@@ -64,13 +75,9 @@ def _worksheet(path: Path, wanted: str | None, table: str) -> Source:
     try:
         unpacked = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
         limits.TEXT_SIZE.check(unpacked, f"{path}, unpacked,")
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-        sheets = {}
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # the size that a file claims may be far off
-            sheets[sheet.title] = [
-                row for row in enumerate(sheet.values, 1) if any(c is not None for c in row[1])
-            ]
+        sheets, typed = (
+            _rows(openpyxl.load_workbook(content, True, data_only=v)) for v in (True, False)
+        )
     except HMMError:
         raise
     except Exception as error:  # openpyxl lets many kinds through from zip and XML
@@ -88,6 +95,12 @@ def _worksheet(path: Path, wanted: str | None, table: str) -> Source:
             f"{table}, as in {table}=({quoted(path.name)}, sheet)."
         )
     source = Source(f"{path}, sheet {quoted(chosen[0])}", [])
+    computed = dict(sheets[chosen[0]])
+    for number, row in typed[chosen[0]]:
+        if any(a is not None and b is None for a, b in zip_longest(row, computed.get(number, ()))):
+            raise source.fault(
+                number, "a formula has no stored value. Open the file in a spreadsheet and save it."
+            )
     for number, row in sheets[chosen[0]]:
         kept = [cell for cell in row if cell is not None]
         if len(kept) > 2 and any(isinstance(cell, datetime.date) for cell in kept[1:]):

@@ -5,11 +5,12 @@ import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from hmmbook.parameters import entries
 from hmmbook.parameters.errors import HMMError, quoted
-from hmmbook.parameters.grids import Line, is_number
+from hmmbook.parameters.grids import Line, is_number, lines_of
 
 BLANKS = ("", "-", "–", "—", ".")
 SILENT = "silent"
@@ -77,6 +78,7 @@ def read_sheet(source: Source, fits: Callable[[Sheet], bool]) -> Sheet:
     lines = list(source.lines)
     while lines and len(lines[-1].cells) == 1 and " " in lines[-1].cells[0]:
         lines.pop()  # a note under the table
+    lines = _labels_first(source, lines)
     readings: list[Sheet | HMMError] = []
     for header, body in _splits(source, lines):
         for labelled in _labellings(source, header, body):
@@ -102,6 +104,32 @@ def number(cell: Any) -> float:
         return math.nan
 
 
+def _labels_first(source: Source, lines: list[Line]) -> list[Line]:
+    """Move a column of labels to the front, and drop empty columns and columns of remarks."""
+    rows = [line for line in lines if len(line.cells) > 1 and any(map(source.is_entry, line.cells))]
+    if len(rows) < 2 or not rows[0].keeps_blanks:
+        return lines
+    header = lines[max(lines.index(rows[0]) - 1, 0)]
+    kept, worded = [], []
+    for place, cells in enumerate(
+        zip_longest(header.cells, *(r.cells for r in rows), fillvalue="")
+    ):
+        texts = [cell for cell in cells[1:] if cell not in BLANKS]
+        if texts and not any(map(source.is_entry, texts)):
+            worded.append((place, len(texts)))
+        elif texts or cells[0]:
+            kept.append(place)
+    # A word or two in an otherwise empty column may be mistyped entries, so they stay.
+    labels = [place for place, count in worded if count >= len(rows) - 1][:1]
+    stray = [p for p, count in worded if [p] != labels and p < max(kept, default=0)]
+    order = labels + sorted(kept + stray)
+    rearranged = (
+        (line.number, [line.cells[p] if p < len(line.cells) else "" for p in order])
+        for line in lines[lines.index(header) :]
+    )
+    return lines[: lines.index(header)] + lines_of(rearranged)
+
+
 def _splits(source: Source, lines: list[Line]) -> Iterator[tuple[Line | None, list[Line]]]:
     """Yield each possible header with the rows under it, and last the rows with no header."""
 
@@ -115,7 +143,8 @@ def _splits(source: Source, lines: list[Line]) -> Iterator[tuple[Line | None, li
         found = [cell for cell in values(line) if source.is_entry(cell)]
         counts_up = found == sorted(set(found)) and len(found) > 1
         adds_up = sum(map(number, found)) == 1 and not counts_up and len(found) > 1
-        return is_row(line) and (adds_up or not all(cell.isdigit() for cell in found))
+        values_seen = counts_up and max(map(number, found)) > 1 and line is lines[0]
+        return is_row(line) and (adds_up or not (values_seen or all(map(str.isdigit, found))))
 
     width = statistics.mode(len(line.cells) for line in lines[::-1]) if lines else 0
     first_row, has_text_header = None, False
@@ -139,7 +168,9 @@ def _labellings(source: Source, header: Line | None, body: list[Line]) -> list[b
         return [True]
     add_up = all(abs(sum(map(number, line.cells)) - 1) < ROUNDED for line in body)
     if header is None or not any(cell.isdigit() for cell in firsts):
-        return [False] if add_up else [False, True]
+        return (
+            [False] if add_up else [True, False] if all(map(str.isdigit, firsts)) else [False, True]
+        )
     has_corner = [cell.isdigit() for cell in header.cells[:2]] == [False, True]
     return [False, True] if add_up and not has_corner else [True, False]
 

@@ -160,7 +160,11 @@ def to_text(model: HMM) -> str:
 
 def _labels(labels: Labels) -> list[str]:
     for label in labels:
-        printable = isinstance(label, str) and label.isprintable() and label == label.strip() != ""
+        printable = (
+            isinstance(label, str)
+            and label.isprintable()
+            and label == label.strip() not in ("", str(NULL))
+        )
         if not (printable or type(label) is int or label is NULL):
             raise HMMError(f"The label {quoted(label)} cannot be typed in a table. Use hb.save.")
     return [

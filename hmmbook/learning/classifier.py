@@ -81,8 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             count, sequences, self.emissions, self.alphabet, self.missing, self.end, self.covariance
         )
         everything, left_right = read_data(blank, sequences), read_topology(self.topology)
-        seed = self.random_state
-        random = generator(seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed)
+        random = generator(self.random_state)
         runs = []
         for number in range(len(classes)):
             data = everything.select(members == number)

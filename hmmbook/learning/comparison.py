@@ -1,6 +1,6 @@
 """How many states?"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,7 @@ def compare_states(counts: Iterable[int], sequences: Any, **options: Any) -> Sta
         raise HMMError(
             f"compare_states takes numbers of states, such as [2, 3], not {quoted(counts)}."
         )
-    fits = {}
+    fits, sequences = {}, list(sequences) if isinstance(sequences, Iterator) else sequences
     for count in counts:
         fits[count] = fit(count, sequences, **options)
         if fits[count].stopped == "interrupted":

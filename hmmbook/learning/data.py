@@ -11,7 +11,7 @@ from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, one_of
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.gaussian import Gaussian
-from hmmbook.parameters.labels import NULL, Labels, is_absent, plain
+from hmmbook.parameters.labels import NULL, Labels, is_absent, plain, words
 from hmmbook.parameters.observations import as_numbers, as_sequence
 from hmmbook.parameters.poisson import Poisson
 from hmmbook.parameters.reading import read_missing, read_parameters
@@ -33,7 +33,13 @@ def _is_one_sequence(given: Any, items: Any, model: Parameters | None) -> bool:
         return True
     if isinstance(first, str):
         known = model.alphabet.find if model else lambda _: None
-        return all(not isinstance(x, str) or len(x) == 1 or known(x) is not None for x in items)
+        symbols = all(not isinstance(x, str) or len(x) == 1 or known(x) is not None for x in items)
+        if layouts.is_pandas(given) and not symbols and model is None:
+            raise HMMError(
+                "sequences: a Series of words may be one sequence or many. Pass [series] for "
+                "one, or list(series) if each text is a sequence of characters."
+            )
+        return symbols
     if not isinstance(first, Iterable):
         return True
     width = model.emissions.dimensions if model and isinstance(model.emissions, Family) else 1
@@ -65,6 +71,10 @@ def found_symbols(sequences: Any, missing: Any = ()) -> list[Any]:
         ) from None
     marks = read_missing(missing, Labels(()))
     symbols = [plain(s) for s in found if not is_absent(s) and marks.find(s) is None]
+    texts = (sequence for sequence in sequences if isinstance(sequence, str))
+    spaced = [all(len(word) == 1 for word in words(text)) for text in texts]
+    if spaced and all(spaced):  # "H T H" is three symbols, not five
+        symbols = [symbol for symbol in symbols if symbol not in (" ", ",", "\t")]
     if not symbols:
         raise HMMError("sequences: there are no data; nothing was observed.")
     try:
@@ -87,9 +97,7 @@ def blank_model(
     count = len(labels)
     limits.STATES.check(count, "The model")
     if emissions is None:
-        emissions = (
-            "gaussian" if alphabet is None and _are_measurements(sequences) else "categorical"
-        )
+        emissions = _likely_family(sequences) if alphabet is None else "categorical"
     if not isinstance(emissions, Family):
         kind = one_of("emissions", emissions, ("categorical", "gaussian", "poisson"))
         if kind == "categorical":
@@ -112,11 +120,27 @@ def blank_model(
     )
 
 
-def _are_measurements(sequences: Any) -> bool:
-    values = np.array(as_sequence(sequences[0])[:200], dtype=object).ravel()
-    return any(
-        isinstance(x, float | np.floating) and x == x and not float(x).is_integer() for x in values
-    )
+def _likely_family(sequences: Any) -> str:
+    """Return "gaussian" for data with fractions, and refuse whole numbers that look like them."""
+    parts = [as_sequence(sequence) for sequence in sequences]
+    if any(isinstance(x, str) for part in parts for x in part[:20]):
+        return "categorical"
+    try:
+        arrays = [as_numbers(part) for part in parts]
+    except HMMError:
+        return "categorical"
+    values = np.concatenate([array.ravel() for array in arrays])
+    values = values[~np.isnan(values)]
+    if (values != np.floor(values)).any():
+        return "gaussian"
+    distinct = np.unique(values)
+    rows = any(isinstance(part, np.ndarray) and part.size > len(part) for part in parts)
+    if rows or (len(distinct) > max(len(values) / 2, 6) and distinct[0] > len(distinct)):
+        raise HMMError(
+            "sequences: these whole numbers may be measurements, counts or labels. Pass "
+            'emissions="gaussian", "poisson" or "categorical".'
+        )
+    return "categorical"
 
 
 def _gaussian(count: int, sequences: Any, covariance: str, missing: Any) -> Gaussian:

@@ -99,6 +99,11 @@ def read_data(model: Parameters, sequences: Any) -> Observations:
     observations = read_sequences(model, sequences)
     if not observations.observed and model.end is None:
         raise HMMError("sequences: there are no data; nothing was observed.")
+    if not model.has_nulls and (lengths := np.diff(observations.bounds)).min() == 0:
+        raise HMMError(
+            f"sequence {lengths.argmin() + 1} is empty, which only a model with silent states or "
+            "null output can produce. Leave it out."
+        )
     return observations
 
 

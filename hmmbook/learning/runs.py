@@ -13,6 +13,7 @@ from hmmbook.numeric import sums
 from hmmbook.numeric.counts import expected_counts
 from hmmbook.parameters.arrays import Floats
 from hmmbook.parameters.core import Parameters
+from hmmbook.parameters.errors import HMMError, quoted
 from hmmbook.parameters.observations import Observations
 from hmmbook.results.impossible import require_all_possible
 
@@ -73,6 +74,8 @@ def _task(run: Run) -> Run:
 
 def _steps(runs: list[Run], n_jobs: int | None) -> Iterator[None]:
     """Advance `runs` in place, yielding whenever one has moved."""
+    if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
+        raise HMMError(f"n_jobs must be a number of workers, or -1 for all, not {quoted(n_jobs)}.")
     parallel = None
     if len(runs) > 1:
         import joblib

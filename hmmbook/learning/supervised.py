@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -73,15 +74,7 @@ def _paired(sequences: Any, paths: Any) -> tuple[list[Any], list[Any]]:
         )
     pairs = []
     for number, pair in enumerate(zip(sequences, paths, strict=True), start=1):
-        sequence, path = map(as_sequence, pair)
-        path = words(path) if isinstance(path, str) and " " in path else path
-        sequence = (
-            words(sequence)
-            if isinstance(sequence, str)
-            and len(sequence) != len(path)
-            and len(words(sequence)) == len(path)
-            else sequence
-        )
+        sequence, path = _as_words(*map(as_sequence, pair))
         if len(sequence) != len(path):
             raise HMMError(
                 f"sequence {number} has {len(sequence)} observations but {len(path)} labels. "
@@ -89,6 +82,18 @@ def _paired(sequences: Any, paths: Any) -> tuple[list[Any], list[Any]]:
             )
         pairs.append((sequence, path))
     return [sequence for sequence, _ in pairs], [path for _, path in pairs]
+
+
+def _as_words(sequence: Any, path: Any) -> tuple[Any, Any]:
+    """Split text at spaces, or at commas too, or not at all: whichever gives a label for each."""
+
+    def readings(given: Any) -> list[Any]:
+        if not isinstance(given, str):
+            return [given]
+        return [given.split(), words(given), given] if len(words(given)) > 1 else [given]
+
+    pairs = list(product(readings(sequence), readings(path)))
+    return next((pair for pair in pairs if len(pair[0]) == len(pair[1])), pairs[0])
 
 
 def _read_paths(observations: Observations, paths: list[Any]) -> Ints:

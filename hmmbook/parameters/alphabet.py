@@ -70,6 +70,10 @@ class Encoder:
         return all(len(str(label)) == 1 for label in real)
 
     @cached_property
+    def _has_commas(self) -> bool:
+        return any("," in text for text in self.labels.texts)
+
+    @cached_property
     def _separators(self) -> dict[int, None]:
         named = {*self.labels.texts, *(self._missing.texts if self._missing else ())}
         return {ord(mark): None for mark in " ,\t\r\n" if mark not in named}
@@ -90,7 +94,9 @@ class Encoder:
     def _from_text(self, text: str) -> Ints:
         if not self.spelled_by_characters:
             whole = self.labels.find(text) is not None
-            return self._from_list([text] if whole else words(text))
+            return self._from_list(
+                [text] if whole else text.split() if self._has_commas else words(text)
+            )
         text = self.without_separators(text)
         if text.isascii():
             points: Any = np.frombuffer(text.encode(), dtype=np.uint8)

@@ -191,14 +191,22 @@ class Gaussian(Family):
 
 
 def _scales(values: Floats) -> Floats:
-    """Return each coordinate's typical deviation, in a way that an outlier cannot move."""
-    scales = []
-    for column in values[:: len(values) // 1_000 + 1].reshape(-1, values.size // len(values)).T:
-        ordered = np.sort(column[~np.isnan(column)])
+    """Return each coordinate's typical step or deviation, whichever is less.
+
+    They are medians, so that neither an outlier nor a far-off state can move them.
+    """
+
+    def typical(gaps: Floats) -> float:
+        sizes = np.sort(np.abs(gaps[np.abs(gaps) > 0]))
+        return float(sizes[len(sizes) // 2]) if len(sizes) else np.inf
+
+    points, stride, scales = values.reshape(len(values), -1), len(values) // 1_000 + 1, []
+    for column in points.T:
+        ordered = np.sort(column[::stride][~np.isnan(column[::stride])])
         centre = ordered[len(ordered) // 2] if len(ordered) else 0
-        gaps = np.sort(np.abs(ordered[ordered != centre] - centre))
-        scales.append(gaps[len(gaps) // 2] if len(gaps) else abs(centre) or 1)
-    return np.array(scales, dtype=float)
+        scale = min(typical(ordered - centre), typical(column[1::stride] - column[:-1:stride]))
+        scales.append(scale if scale < np.inf else abs(centre) or 1)
+    return np.maximum(scales, 1e-140)
 
 
 def _floored(matrices: Floats, scales: Floats) -> Floats:

@@ -11,7 +11,7 @@ from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.numbers import read_number
 
 _SPACED_POWER = re.compile(r"(?<=\d) *([×x*·]) *(?=10[\^⁻⁰¹²³⁴⁵⁶⁷⁸⁹])|(?<=\d) (?=%)")
-_RULE = re.compile(r"[\s|:+=─-]*[-=─]{3}[\s|:+=─-]*|sep=.")
+_RULE = re.compile(r"[\s|:+=─-]*[-=─]{3}[\s|:+=─-]*|sep=.|```\w*")
 _QUOTED = r'"(?:[^"]|"")*"(?=\s|$)'
 _WORD = re.compile(_QUOTED + r"|\S+")
 _PHRASE = re.compile(_QUOTED + r"|\S+(?: \S+)*")

@@ -192,11 +192,20 @@ def as_sequence(given: Any, name: str = "observations") -> Any:
 def as_sequences(given: Any) -> Any:
     """Return a collection of sequences as a list or an array."""
     sequences = as_sequence(given, "sequences")
+    if is_pandas(given) and sequences.shape[1:] == (1,) and sequences.dtype == object:
+        sequences = sequences[:, 0]  # a column of texts or lists, as scikit-learn passes it
+    if len(sequences) and hasattr(sequences[0], "columns"):
+        sequences = [_in_order(frame, sequences[0].columns) for frame in sequences]
     if isinstance(sequences, str) or (
         len(sequences) and np.isscalar(sequences[0]) and not isinstance(sequences[0], str)
     ):
         raise HMMError("sequences: this is one sequence. Put it in a list: [observations].")
     return sequences
+
+
+def _in_order(frame: Any, columns: Any) -> Any:
+    same_names = columns.is_unique and set(getattr(frame, "columns", ())) == set(columns)
+    return frame[columns] if same_names else frame
 
 
 def _encoded_together(parameters: Parameters, sequences: Any) -> tuple[Any, Any]:

@@ -17,7 +17,7 @@ from hmmbook.parameters.table import Index, Table
 POLICIES = ("strict", "as_printed", "normalize")
 NOISE = 9e-7  # float32 noise passes; 0.333333 three times does not
 _EXACTLY_RESCALED = 20_000  # larger float tables are rescaled in floats
-_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2},\d{3}\s*")
+_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}([,.])\d{3}\s*")
 
 
 class RowError(HMMError):
@@ -81,11 +81,16 @@ class Rows:
                         row,
                     )
         if self.policy == "normalize" and cells.dtype == object:
+            marks = ",." if any("," in str(cell) for cell in cells.flat) else ","
             for index, cell in np.ndenumerate(cells):
-                if isinstance(cell, str) and _THOUSANDS.fullmatch(cell):
+                if (
+                    isinstance(cell, str)
+                    and (found := _THOUSANDS.fullmatch(cell))
+                    and found[1] in marks
+                ):
                     raise HMMError(
                         f"{self._place(index)}: {cell!r} may be thousands or a decimal. "
-                        "Write it without the comma, or with a point."
+                        "Write it with no mark for thousands, and decimals with a point."
                     )
 
     def _complaint(self, table: Table, row: int, sums: Floats) -> str:

@@ -35,6 +35,10 @@ class Film(ABC):
         """Return the first position that shows `time`."""
         return time - self.times.start + 1
 
+    def leading_state(self, time: int) -> int:
+        """Return the state to select at `time` if the reader names none."""
+        return 0
+
     def step_for(self, key: str) -> int:
         """Return how many positions a key moves."""
         return {"ArrowLeft": -1, "ArrowRight": 1, "Home": -self.length, "End": self.length}[key]

@@ -131,7 +131,7 @@ class Paths(Shown, Sequence[ScoredPath]):
     def __getitem__(self, place: int | slice) -> "ScoredPath | Paths":
         if isinstance(place, slice):
             first = self._first + range(len(self))[place].start
-            return Paths(self._observations, self._paths[place], "Some of the paths", first)
+            return Paths(self._observations, self._paths[place], f"From the {len(self):,}", first)
         return ScoredPath(self._observations, np.asarray(self._paths[place], dtype=np.int64))
 
     def page(self) -> Page:

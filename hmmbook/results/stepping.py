@@ -37,6 +37,17 @@ class RecursionFilm(Film):
     def position_of(self, time: int) -> int:
         return len(self.table) + 1 - time if self._backward else time
 
+    def leading_state(self, time: int) -> int:
+        """Return the best path's state or, in other tables, that of the largest cell."""
+        table = self.table
+        if table.free or table.impossible:
+            return 0
+        return int(
+            table.decoded.indices[time - 1]
+            if table.best
+            else table.logs.relative[time - 1].argmax()
+        )
+
     def frame(self, position: int, state: int, look: Look) -> Frame:
         length = len(self.table)
         if position <= length:

@@ -5,7 +5,7 @@ import unicodedata
 from itertools import groupby
 
 from hmmbook.views.page import MARKS, Block, Grid, Math, Page, Title
-from hmmbook.views.scene import PALETTE, TINT, Box, Line, Pen, Point, Scene, Text
+from hmmbook.views.scene import PALETTE, TINT, Box, Line, Pen, Point, Scene, Text, columns_wide
 
 _POINTS_PER_PIXEL = 0.75
 _ESCAPES = {
@@ -45,7 +45,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 %(undefined)s
 \else
 \usepackage{fontspec}
-\newcommand\wide[1]{\IfFontExistsTF{Noto Sans CJK SC}{{\fontspec{Noto Sans CJK SC}#1}}{#1}}
+\newcommand\other[2]{\IfFontExistsTF{#1}{{\fontspec{#1}#2}}{#2}}
 \fi
 %(colours)s
 \setlength\parindent{0pt}\setlength\parskip{5pt}\raggedright
@@ -65,7 +65,7 @@ def to_latex(page: Page) -> str:
     body = "\n\n".join(parts)
     body = re.sub(f"[{''.join(_SIGNS)}]", lambda sign: rf"\ensuremath{{\{_SIGNS[sign[0]]}}}", body)
     # pdfLaTeX has no glyph for these, so it prints their code; the other engines print them.
-    undefined = [r"\newcommand\wide[1]{#1}"] + [
+    undefined = [r"\newcommand\other[2]{#2}"] + [
         rf"\DeclareUnicodeCharacter{{{ord(c):04X}}}{{\mbox{{\tiny[U+{ord(c):04X}]}}}}"
         for c in sorted(set(_NOT_IN_DEFAULT_FONTS.findall(body)))
     ]
@@ -74,8 +74,13 @@ def to_latex(page: Page) -> str:
         for name, (_, code) in PALETTE.items()
     )
     preamble = _PREAMBLE % {"undefined": "\n".join(undefined), "colours": "\n".join(colours)}
-    body = _BEYOND_LATIN.sub(r"\\wide{\g<0>}", body)
+    body = _BEYOND_LATIN.sub(_in_a_font_that_has_it, body)
     return f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+
+
+def _in_a_font_that_has_it(run: re.Match[str]) -> str:
+    font = "Noto Sans CJK SC" if columns_wide(run[0]) > len(run[0]) else "DejaVu Sans"
+    return rf"\other{{{font}}}{{{run[0]}}}"
 
 
 def _escaped(text: str) -> str:

@@ -49,7 +49,7 @@ class _Layout:
             self.box_height * (1.55 if len(self.rows) <= 6 else 1.25), stacked * _WEIGHT_PITCH + 14
         )
         self.labels = {state: shortened(label) for state, label in trellis.states.items()}
-        self.left = _MARGIN + max(text_width(label, 14) for label in self.labels.values()) + 22
+        self.left = _MARGIN + max(text_width(label, 16) for label in self.labels.values()) + 22
         self.starts = trellis.times.start == 1
         self.first_x = self.left + (_END_WIDTH + _GAP - 10 if self.starts else 26) + _CELL_WIDTH / 2
         self.ends = bool(trellis.end) and trellis.times.stop > trellis.length

@@ -16,6 +16,8 @@ from hmmbook.views.scene import Scene
 from hmmbook.views.svg import css_colour
 from hmmbook.views.text import to_text
 
+_STILL = "This is a still picture. Run the notebook to use its controls."
+
 
 class Canvas(anywidget.AnyWidget):
     """A scene whose cells can be clicked, and which listens for arrow keys."""
@@ -40,7 +42,7 @@ class Panel(ipywidgets.VBox):
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         page = self.page()
-        static = {"text/plain": to_text(page), "text/html": to_html(page)}
+        static = {"text/plain": to_text(page), "text/html": to_html([*page, _STILL])}
         return {**super()._repr_mimebundle_(**options), **static}
 
     def __repr__(self) -> str:

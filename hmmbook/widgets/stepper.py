@@ -134,8 +134,11 @@ def stepper(
     """
     widget = Stepper(film_of(result))
     widget.scale = scale
-    if time is not None or state is not None:
-        widget.select(
-            widget.time if time is None else time, widget.state if state is None else state
+    if time is not None:
+        widget.time = time
+        state = (
+            widget.film.states[widget.film.leading_state(widget.time)] if state is None else state
         )
+    if state is not None:
+        widget.state = state
     return widget

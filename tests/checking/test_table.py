@@ -188,3 +188,9 @@ def test_a_hint_holds_back_the_answer():
 def test_unreadable_tables_are_refused_by_place(table, message):
     with pytest.raises(hb.HMMError, match=message):
         hb.check_table(VITERBI, table)
+
+
+def test_a_square_table_with_states_as_rows_is_noticed():
+    report = hb.check_table(M.forward([0, 1]), [[0.54, 0.041], [0.08, 0.168]])
+    assert report.ok
+    assert "states as rows" in repr(report)

@@ -137,3 +137,8 @@ def test_an_exercise_with_one_state_cannot_exist():
 )
 def test_one_number_is_marked_at_its_precision(answer, expected, verdict):
     assert hb.check_value(answer, expected).findings[0].verdict == verdict
+
+
+def test_a_sheet_from_ones_own_model():
+    sheet = hb.exercise(VITERBI)
+    assert ("0.00693" in repr(sheet), "0.00693" in repr(sheet.key)) == (False, True)

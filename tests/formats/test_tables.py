@@ -53,8 +53,14 @@ def turned(text):
         lambda text: "".join(f",{row}\n" for row in text.splitlines()),
         lambda text: text.replace("0.25", "1/4").replace("0.9", "90 %").replace("0.3", "30%"),
         lambda text: text.replace("START", "start"),
+        lambda text: "\n".join(
+            ",".join([*(cells := r.split(","))[1:], cells[0]]) for r in text.splitlines()
+        ),
+        lambda text: "\n".join(
+            row.replace(",", ",,", 1) + ",a remark" for row in text.splitlines()
+        ),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_a_file_as_people_save_it_gives_the_same_model(read, saved):
     assert read(saved(MOVES), saved(OUTPUTS)) == MODEL
@@ -188,3 +194,23 @@ def test_the_magic(capsys):
     assert shell.user_ns["weather"] == MODEL
     free = shell.run_cell_magic("hmm", "weather free=p", cell.replace("0.7,0.3", "p,1-p"))
     assert free.free_symbols == {sympy.Symbol("p")}
+
+
+def test_counts_are_not_misread(read, tmp_path):
+    moves = ",1,2\nSTART,1,1\n1,1,1\n2,1,1"
+    assert read(moves, "1,3,7\n2,6,4", rows="normalize").emissions.tolist() == [
+        [0.3, 0.7],
+        [0.6, 0.4],
+    ]
+    assert read(moves, ",start,stop\n1,3,7\n2,6,4", rows="normalize").alphabet == ["start", "stop"]
+    for outputs, message in (
+        (",x,y,Total\n1,3,7,10\n2,6,4,10", "totals"),
+        (";x;y\n1;1.200;800\n2;600,5;400", "thousands"),
+    ):
+        with pytest.raises(hb.HMMError, match=message):
+            read(moves, outputs, rows="normalize")
+    book = openpyxl.Workbook()
+    book.active.append([3, "=10-A1"])
+    book.save(tmp_path / "b.xlsx")
+    with pytest.raises(hb.HMMError, match="line 1: a formula has no stored value"):
+        hb.read_tables(tmp_path / "a.csv", tmp_path / "b.xlsx", rows="normalize")

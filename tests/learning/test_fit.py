@@ -244,3 +244,33 @@ def test_long_work_shows_a_bar(monkeypatch):
 def test_bad_training_input(ask, message):
     with pytest.raises(hb.HMMError, match=message):
         ask()
+
+
+@pytest.mark.parametrize(
+    ("sequences", "alphabet"),
+    [
+        ([[20.0, 21.0], [None, 30.1]], None),
+        (["H T H", "T,H"], ["H", "T"]),
+        (["to be"], list(" beot")),
+        (pd.Series([1, 2, 1]), [1, 2]),
+    ],
+)
+def test_the_kind_of_data_is_read_from_all_of_it(sequences, alphabet):
+    assert hb.fit(2, sequences, iterations=1, restarts=1).model.alphabet == alphabet
+
+
+@pytest.mark.parametrize("sequences", [pd.Series(["sun", "rain"]), [list(range(900, 1_000, 7))]])
+def test_ambiguous_data_are_refused(sequences):
+    with pytest.raises(hb.HMMError, match="may be"):
+        hb.fit(2, sequences)
+
+
+def test_columns_are_matched_by_name():
+    frame = pd.DataFrame({"a": [0.5, 1.5], "b": [10.0, 20.0]})
+    assert hb.fit(1, [frame, frame[["b", "a"]]]).model.emissions.means.tolist() == [[1, 15]]
+
+
+def test_a_far_off_state_does_not_widen_the_others():
+    noise = np.random.default_rng(0).normal(size=40)
+    fit = hb.fit(2, [np.r_[noise / 100, noise + 1e4]])
+    assert fit.model.emissions.covariances == pytest.approx([noise.var() / 1e4, noise.var()])

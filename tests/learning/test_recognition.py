@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
@@ -103,3 +104,16 @@ def test_unseen_symbols_and_impossible_sequences():
 def test_bad_input(ask, message):
     with pytest.raises(hb.HMMError, match=message):
         ask()
+
+
+def test_a_comma_can_be_a_word():
+    assert hb.fit_supervised(["yes , sir"], ["UH , NN"]).viterbi("yes , sir").path == [
+        "UH",
+        ",",
+        "NN",
+    ]
+
+
+def test_a_column_of_texts():
+    texts = pd.DataFrame({"text": ["aab", "bba"]})
+    assert hb.Classifier(1).fit(texts, [1, 2]).predict(texts).tolist() == [1, 2]

@@ -98,3 +98,7 @@ def test_the_machine_is_shown_moving_then_outputting():
         "A outputs x",
         "From A it moves to END",
     ]
+
+
+def test_a_named_time_opens_on_the_best_path():
+    assert hb.stepper(PAPER.model.viterbi(PAPER.observations), time=3).state == "S"
