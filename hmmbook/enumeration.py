@@ -63,8 +63,10 @@ def nodes(parameters: Parameters, paths: Ints) -> Ints:
     return np.concatenate([edge * count, paths, *ending], axis=-1)
 
 
-def log_factors(observations: Observations, paths: Ints) -> tuple[Floats, Floats]:
-    """Return the logs of each move and of each emission along paths."""
+def log_factors(
+    observations: Observations, paths: Ints, centred: bool = False
+) -> tuple[Floats, Floats]:
+    """Return the logs of each move and each emission; if `centred`, less its step's largest."""
     parameters = observations.parameters
     stops = nodes(parameters, paths)
     moves = parameters.derived(best_bridges).logs[stops[..., :-1], stops[..., 1:]]
@@ -73,8 +75,16 @@ def log_factors(observations: Observations, paths: Ints) -> tuple[Floats, Floats
     for first in range(0, len(observations), size):
         rows = slice(first, first + size)
         logs = observations.log_emissions(rows)
+        if centred and not isinstance(parameters.emissions, Table):
+            logs = logs - logs.max(axis=1, keepdims=True, initial=-1e308)
         emissions[..., rows] = logs[np.arange(len(logs)), paths[..., rows]]
     return moves, emissions
+
+
+def standings(observations: Observations, paths: Ints) -> Floats:
+    """Return log-probabilities less what all paths share, which an outlier would let swamp them."""
+    moves, emissions = log_factors(observations, paths, centred=True)
+    return moves.sum(axis=-1) + emissions.sum(axis=-1)
 
 
 def exact_move(parameters: Parameters, source: int, target: int) -> sympy.Expr:
@@ -119,8 +129,7 @@ def every_path(observations: Observations) -> Ints:
     paths = speakers[np.arange(int(count))[:, None] // places % max(len(speakers), 1)]
     if parameters.free_symbols:
         return paths
-    moves, emissions = log_factors(observations, paths)
-    logs = np.maximum(moves.sum(axis=1) + emissions.sum(axis=1), -1e308)
+    logs = np.maximum(standings(observations, paths), -1e308)
     order = np.argsort(-logs, kind="stable")
     levels = np.cumsum(np.diff(logs[order], prepend=logs[order[:1]]) < -TIE)
     return paths[order[np.lexsort((order, levels))]]

@@ -57,11 +57,14 @@ def check_formula(cell: Cell, formula: Any, *, hint: bool = False) -> FormulaRep
 
 def _uses_own_entries(given: sympy.Expr) -> bool:
     decimals = any(not number.is_Integer for number in given.atoms(sympy.Number))
-    return decimals or not all(isinstance(symbol, Quantity) for symbol in given.free_symbols)
+    foreign = not all(isinstance(symbol, Quantity) for symbol in given.free_symbols)
+    return decimals or foreign or not given.free_symbols
 
 
 def _why_right(cell: Cell, given: sympy.Expr) -> str | None:
-    expected, trials = cell.formula.rhs, Trials(cell, "any")
+    # Which null routes exist depends on the zeros, so there they are part of the formula.
+    nulls = cell.table.parameters.has_nulls
+    expected, trials = cell.formula.rhs, Trials(cell, "same zeros" if nulls else "any")
     if not len(trials.differences(given, expected)):
         if Counter(_terms(given) or [0]) == Counter(_terms(expected) or [1]):
             return "It has exactly the textbook's terms."

@@ -1,5 +1,6 @@
 """Checking a person's own code on small, awkward models and on a long sequence."""
 
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ import numpy as np
 
 from hmmbook.checking import mistakes
 from hmmbook.checking.function_bugs import likely_mistakes
-from hmmbook.checking.function_cases import Case, long_case, small_cases
+from hmmbook.checking.function_cases import Case, growing_cases, small_cases
 from hmmbook.checking.report import Finding, Report, either
 from hmmbook.parameters.arrays import Floats
 from hmmbook.parameters.errors import HMMError, one_of, quoted
 from hmmbook.views.page import Block, Code, Title
 
+_SECONDS_ALLOWED = 0.5  # for a few dozen steps of two states
 _RETURNS = {
     "forward": "the likelihood, one number",
     "viterbi": "the path, one state index for each step",
@@ -42,7 +44,7 @@ def _run(function: Callable[..., Any], case: Case) -> Floats | Exception:
         try:
             if part is not None and np.ndim(part) == dimensions:
                 return np.array(part, dtype=float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             continue
     return TypeError(f"it returned {quoted(answer)}, not {_RETURNS[case.kind]}")
 
@@ -66,22 +68,30 @@ def check_function(
         return isinstance(answer, Exception) or not case.accepts(answer, in_logs)
 
     failure = next((run for run in runs if fails(*run)), None)
-    if failure is None:
-        long = long_case(kind, in_logs)
-        runs.append((long, _run(function, long)))
-        failure = runs[-1] if fails(*runs[-1]) else None
+    for case in () if failure else growing_cases(kind, in_logs):
+        began = time.thread_time()
+        runs.append((case, _run(function, case)))
+        if len(case.table) < 100 and (took := time.thread_time() - began) > _SECONDS_ALLOWED:
+            runs[-1] = case, TimeoutError(f"{len(case.table)} steps took {took:.1f} s")
+        if fails(*runs[-1]):
+            failure = runs[-1]
+            break
     if failure is None:
         longest = len(runs[-1][0].table)
         message = f"It passed {len(runs)} cases, with zeros, ties and {longest:,} steps among them."
         page: list[Block] = [Title("The function is right."), message]
         return FunctionReport([Finding("right", message, hint=message)], page, page)
     case, answer = failure
-    if case.repeats > 1:
-        causes = ["underflow"]
-    elif isinstance(answer, Exception):
-        causes = ["log_of_zero"] * any(
-            w in str(answer) for w in ("math domain", "expected a positive")
+    bad_log = any(words in str(answer) for words in ("math domain", "expected a positive"))
+    if isinstance(answer, TimeoutError):
+        causes = ["too_slow"]
+    elif case.style == "long":
+        vanished = bad_log or isinstance(
+            answer, np.ndarray | ZeroDivisionError | FloatingPointError
         )
+        causes = ["underflow"] * vanished
+    elif isinstance(answer, Exception):
+        causes = ["log_of_zero"] * bad_log
     else:
         causes = list(dict.fromkeys(likely_mistakes(answers, in_logs)))
     report = _failed(getattr(function, "__name__", ""), case, answer, causes, in_logs)
@@ -94,7 +104,7 @@ def _failed(
     def shown(values: Any) -> str:
         values = np.asarray(values)
         return np.array2string(
-            values, threshold=24, precision=6, separator=", ", formatter={"float": "{:.6g}".format}
+            values, threshold=24, separator=", ", formatter={"float": "{:.8g}".format}
         ).replace("\n", "")
 
     expected, why = (

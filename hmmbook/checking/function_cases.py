@@ -1,5 +1,6 @@
 """The models on which a person's code is tried."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -103,12 +104,18 @@ def _row(random: np.random.Generator, size: int, style: str) -> Floats:
     return random.permutation(np.append(tenths, [0] * (size - live))) / 10
 
 
-def long_case(kind: str, in_logs: bool) -> Case:
-    """A likelihood or a β table returned as floats cannot be asked to hold what a float cannot."""
-    length = _FITS_A_FLOAT if kind in ("forward", "backward") and not in_logs else _UNDERFLOWS
+def growing_cases(kind: str, in_logs: bool) -> Iterator[Case]:
+    """Yield lengths that grow slowly, to catch exponential work in time, and then a long one.
+
+    A likelihood or a β table returned as floats cannot be asked to hold what a float cannot.
+    """
     model = HMM(
         start=[0.6, 0.4],
         transitions=[[0.8, 0.2], [0.3, 0.7]],
         emissions=[[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]],
     )
-    return Case(model, [0, 0, 1, 0, 2, 2, 2, 1, 2, 0], kind, "long", length // 10)
+    pattern = [0, 0, 1, 0, 2, 2, 2, 1, 2, 0]
+    for length in range(10, 32, 2):
+        yield Case(model, (pattern * 3)[:length], kind, "growing")
+    length = _FITS_A_FLOAT if kind in ("forward", "backward") and not in_logs else _UNDERFLOWS
+    yield Case(model, pattern, kind, "long", length // len(pattern))

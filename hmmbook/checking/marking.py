@@ -16,7 +16,7 @@ from hmmbook.checking.written import Band, Precision, Typed, band
 from hmmbook.numeric.tables import normalised
 from hmmbook.parameters import limits
 
-_MOST_PATHS_BY_HAND = 250
+_MOST_PATHS_BY_HAND, _MOST_DIGITS_BY_HAND = 250, 4
 
 Cells = Sequence[Sequence[Typed | None]]
 Table = list[list[float]]
@@ -99,6 +99,10 @@ class _RecursionMarker(_Marker):
         true, following = self.true[row][state], self.own[row][state]
         low, high, written = self.low[row][state], self.high[row][state], self.bands[row][state]
         inherited = self._inherits(step)
+        if self.convention.divisor:  # the values may have been rounded before they were divided
+            low, high = (
+                x + way * 10.0 ** (1 - self.precision.digits) for x, way in ((low, -1), (high, 1))
+            )
         if self.cells[row][state] is None:
             verdict = "blank"
         elif written is None:
@@ -167,7 +171,15 @@ class _PosteriorMarker(_Marker):
         if written.holds(true):
             return Mark("right", true, true)
         honest = [true, *(table[row][state] for table in self._from_significant_digits)]
-        if written.holds(min(honest) - 2 * written.unit, max(honest) + 2 * written.unit):
+        slack, coarse = 2 * written.unit, []
+        # Few digits mean work by hand, with rounding anywhere. More digits claim more care.
+        if self.precision.digits <= _MOST_DIGITS_BY_HAND and self.convention.log_unit is None:
+            slack = 5 * 10.0**-self.precision.digits
+        if self.precision.places <= _MOST_DIGITS_BY_HAND:
+            coarse = [table[row][state] for table in self._from_decimal_places]
+        if written.holds(min(honest) - slack, max(honest) + slack) or any(
+            map(written.holds, coarse)
+        ):
             return Mark("rounding", true, true)
         return Mark("wrong", true, true, lambda: self._causes(row, state, true, written))
 
@@ -198,13 +210,14 @@ class _PosteriorMarker(_Marker):
     def _from_rounded(self, roundings: list[Rounding]) -> list[Table]:
         """Return the posteriors that come of rounded α, β, products and likelihoods."""
         tables, ahead = [], self._halves[0]
-        for keep, as_they_go in itertools.product(roundings, (True, False)):
+        for keep, depth in itertools.product(roundings, range(3)):
+            # Round only the finished tables, each cell as it is made, or each product as well.
+            cells, terms = keep if depth > 0 else float, keep if depth > 1 else float
             before, after = (
-                half.fill(half.step, half.length, keep if as_they_go else float)
-                for half in self._halves
+                half.fill(half.step, half.length, cells, terms) for half in self._halves
             )
             likelihood = ahead.termination().log(ahead.lookup(before))
-            for inner, outer in ((keep, float), (keep, keep), (float, keep)):
+            for inner, outer in ((keep, float), (keep, keep), (float, keep))[: 2 if depth else 3]:
                 products = [
                     [outer(inner(a) + inner(b)) for a, b in zip(*pair, strict=True)]
                     for pair in zip(before, after, strict=True)

@@ -39,6 +39,7 @@ SENTENCES = {
     "conditional": "gave P(path | O), not the joint probability",
     "circular": "used the cell in its own formula",
     "underflow": "let the numbers underflow to 0; work in logs or rescale each column",
+    "too_slow": "went through every path, which takes exponential time; use the recursion",
     "log_of_zero": "took the log of a zero probability with math.log; use np.log",
 }
 
@@ -199,7 +200,7 @@ def impossible_move(table: Recursion, path: Ints) -> bool:
 
 
 def is_optimal(table: Recursion, path: ScoredPath) -> bool:
-    return path.log_probability >= table.log_total - TIE - 1e-14 * abs(table.log_total)
+    return not path.is_behind(ScoredPath(table.observations, table.decoded.indices))
 
 
 @_entry(IN_POSTERIORS, "used only the observations so far, which gives the filtered probability")

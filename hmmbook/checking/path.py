@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import sympy
 
 from hmmbook import enumeration
 from hmmbook.checking import mistakes
@@ -89,19 +90,17 @@ def _wrong_path(result: Viterbi, mine: ScoredPath, rank: int | None) -> Finding:
 def _rank(result: Viterbi, mine: ScoredPath) -> int | None:
     observations, count = result.table.observations, len(result.states)
     if limits.power(count, len(observations)) <= _MOST_ENUMERATED:
-        moves, emissions = enumeration.log_factors(
-            observations, enumeration.every_path(observations)
-        )
-        return 1 + int(
-            (moves.sum(axis=1) + emissions.sum(axis=1) > mine.log_probability + TIE).sum()
-        )
+        everyone = enumeration.standings(observations, enumeration.every_path(observations))
+        return 1 + int((everyone > mine.standing + TIE).sum())
     if count * len(observations) > _MOST_CELLS_RANKED:
         return None
-    better = sum(p.log_probability > mine.log_probability + TIE for p in result.best(_MOST_RANKED))
+    better = sum(map(mine.is_behind, result.best(_MOST_RANKED)))
     return 1 + better if better < _MOST_RANKED else None
 
 
 def _claim(result: Viterbi, mine: ScoredPath, probability: Any) -> Finding | None:
+    if isinstance(probability, sympy.Float) and 0 < probability < 1e-300:
+        probability = f"{float(sympy.log(probability)):.11g}"  # too small to write out
     cell = read_cell(probability, "The probability")
     if cell is None:
         return None

@@ -162,5 +162,7 @@ def _numbers(result: Result) -> tuple[Finding, float | None]:
     error_found = float(np.abs(np.expm1(np.minimum(gaps, 700))).max())
     # The last bits differ between machines, so the page states only the order of magnitude.
     bound = "below 1e-12" if error_found < 1e-12 else f"{error_found:.1e}"
-    holds = error_found < _MOST_RELATIVE_ERROR
+    # A float log of size L is itself only good to about L × 1e-16.
+    size = np.abs(result.table.observations.log_emissions(slice(None)).max(axis=1, initial=-1e308))
+    holds = error_found < _MOST_RELATIVE_ERROR + 1e-14 * float(size[size < 1e308].sum())
     return _claim(holds, f"{statement}; the largest relative error is {bound}."), error_found

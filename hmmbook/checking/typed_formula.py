@@ -111,7 +111,7 @@ class FormulaReader:
             return found.get(name) or self._known[name]
 
         sides = "".join(parts).split("=")[:2]
-        return [read_expression(side, resolve, juxtaposed=True) for side in sides]
+        return [read_expression(side, resolve, juxtaposed=True, typed=typed) for side in sides]
 
     def _examples(self) -> list[sympy.Expr]:
         emission = self._table.formulas.emission(self._cell.row, 0)

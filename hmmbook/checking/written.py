@@ -36,9 +36,9 @@ def read_cell(given: Any, place: str) -> Typed | None:
         return None
     if isinstance(given, Fraction | sympy.Rational):
         value = Fraction(int(given.numerator), int(given.denominator))
+        long = max(abs(value.numerator), value.denominator) > 10**30
         return Typed(
-            f"{float(value):g}" if value.denominator > 10**30 else str(value),
-            Written(value, Fraction(0)),
+            str(sympy.Rational(value).evalf(6) if long else value), Written(value, Fraction(0))
         )
     text = str(given).strip().lstrip("★≈ ")
     if isinstance(given, float | np.floating):
@@ -70,7 +70,8 @@ class Precision:
     @classmethod
     def of(cls, cells: Sequence[Typed]) -> "Precision":
         numbers = [c.number for c in cells if c.number and c.number.unit and not c.bare]
-        digits = [len(str(int(abs(n.value) / n.unit))) for n in numbers if n.value]
+        # Less one unit, so that 0.0996 rounded up to 0.100 still counts as two digits.
+        digits = [len(str(int(abs(n.value) / n.unit) - 1)) for n in numbers if n.value]
         places = [round(-_log(n.unit) / math.log(10)) for n in numbers]
         return cls(max([2, *digits] if digits else [9]), max(places, default=9))
 

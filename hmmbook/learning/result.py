@@ -137,7 +137,7 @@ class Fit(Shown):
             )
         if collapsed := self._named(_collapsed(self._run)):
             page.append(
-                f"The variance of {joined(collapsed)} is held at its floor: it fits a few equal values."
+                f"The variance of {joined(collapsed)} is at its floor: it fits a few equal values."
             )
         return [*page, *tables(self.model.parameters, digits=4, fractions=False)]
 

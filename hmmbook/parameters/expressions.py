@@ -30,14 +30,15 @@ class _Part:
 
 
 def read_expression(
-    text: str, resolve: Callable[[str], sympy.Expr], *, juxtaposed: bool = False
+    text: str, resolve: Callable[[str], sympy.Expr], *, juxtaposed: bool = False, typed: str = ""
 ) -> sympy.Expr:
     """Read numbers, names, + - * / ^, brackets, max, sqrt and exp.
 
     `resolve` turns a name into a symbol. With `juxtaposed`, `x y` means `x * y`.
+    Errors quote `typed`, if `text` was rewritten from it.
     """
     limits.FORMULA_LENGTH.check(len(text), "The formula")
-    return _Reader(text, resolve, juxtaposed).whole()
+    return _Reader(text, resolve, juxtaposed, typed or text).whole()
 
 
 def largest(*candidates: sympy.Expr) -> sympy.Expr:
@@ -65,11 +66,13 @@ def alternatives(expression: sympy.Expr) -> list[sympy.Expr]:
 class _Reader:
     """Recursive descent: sum, product, signed power, atom."""
 
-    def __init__(self, text: str, resolve: Callable[[str], sympy.Expr], juxtaposed: bool) -> None:
-        self._text, self._resolve, self._juxtaposed = text, resolve, juxtaposed
+    def __init__(
+        self, text: str, resolve: Callable[[str], sympy.Expr], juxtaposed: bool, typed: str
+    ) -> None:
+        self._text, self._resolve, self._juxtaposed = typed, resolve, juxtaposed
         found = _TOKEN.finditer(plain_signs(text).strip())
         self._tokens = [("end", ""), *reversed([(m.lastgroup, m[0].strip()) for m in found])]
-        self._depth = 0
+        self._depth, self._last = 0, ""
 
     def whole(self) -> sympy.Expr:
         value = self._sum().value
@@ -119,7 +122,9 @@ class _Reader:
 
     def _factor_follows(self) -> bool:
         kind, token = self._tokens[-1]
-        return self._juxtaposed and (kind == "name" or token in _CLOSERS)
+        # Two numbers side by side are more likely a slip than a product.
+        number = kind == "number" and self._last != "number"
+        return self._juxtaposed and (kind == "name" or token in _CLOSERS or number)
 
     def _power(self) -> _Part:
         self._depth += 1
@@ -147,6 +152,7 @@ class _Reader:
 
     def _atom(self) -> _Part:
         kind, token = self._tokens[-1]
+        self._last = str(kind)
         if token in _CLOSERS:
             return self._bracketed(single=True)[0]
         if kind == "number" and (number := read_number(token)):
@@ -175,4 +181,5 @@ class _Reader:
             parts.append(self._sum())
         if not self._take(closer):
             raise self._unexpected()
+        self._last = closer
         return parts

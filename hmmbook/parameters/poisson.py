@@ -26,10 +26,10 @@ class Poisson(Family):
         if self.rates.shape != (self.rates.size,) and self.rates.shape != (self.rates.size, 1):
             raise HMMError(f"Poisson rates has shape {self.rates.shape}. Give one rate per state.")
         object.__setattr__(self, "rates", self.rates.reshape(-1))
-        if (self.rates < 0).any():
+        if (wrong := (self.rates < 0) | (self.rates > 1e18)).any():
             raise HMMError(
-                f"Poisson rates: rate {self.rates.argmin() + 1} is {self.rates.min():g}. "
-                "A rate cannot be negative."
+                f"Poisson rates: rate {wrong.argmax() + 1} is {self.rates[wrong][0]:g}. "
+                "A rate cannot be negative, or above 1e18."
             )
 
     def log_likelihood(self, values: Floats) -> Floats:

@@ -122,11 +122,12 @@ class Viterbi(Decoded):
             return [self._stated("P(O, best path)", table.total())]
         likelihood = table.halves[0].log_total
         share = numbers.from_log(min(table.log_total - likelihood, 0))
+        share = f", so P(path | O) = {share}" * (likelihood > -1e9)  # else it has no digits left
         lines: list[Block] = [
             f"Best path: {path_text(table.observations, self.indices) or 'empty'}"
             + " (tied with another; the earliest states are chosen)" * self.tied,
             self._stated("P(O, path)", Value(table.log_total)),
-            f"P(O) = {numbers.from_log(likelihood)}, so P(path | O) = {share}",
+            f"P(O) = {numbers.from_log(likelihood)}{share}",
         ]
         if table.parameters.has_nulls:
             lines.insert(1, f"With silent visits: {joined(self.visits)}")

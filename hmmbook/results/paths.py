@@ -41,8 +41,15 @@ class ScoredPath(Shown):
     @cached_property
     def running_logs(self) -> Floats:
         """The log-probability so far after each step, and last after the end if there is one."""
-        moves, emissions = self._logs
-        return np.cumsum(moves + np.append(emissions, [0] * (len(moves) - len(emissions))))
+        return _running(*self._logs)
+
+    @cached_property
+    def standing(self) -> float:
+        """The log-probability less a constant: compare paths by this."""
+        return float(enumeration.standings(self.observed, self.indices))
+
+    def is_behind(self, rival: "ScoredPath") -> bool:
+        return self.standing < rival.standing - TIE - 1e-14 * abs(rival.standing)
 
     @property
     def log_probability(self) -> float:
@@ -110,6 +117,10 @@ class ScoredPath(Shown):
         ]
 
 
+def _running(moves: Floats, emissions: Floats) -> Floats:
+    return np.cumsum(moves + np.append(emissions, [0] * (len(moves) - len(emissions))))
+
+
 def _time(observations: Observations, row: int) -> str:
     return f"{row + 1:,}: {observations.text(row)}" if row < len(observations) else "end"
 
@@ -157,13 +168,16 @@ class Comparison(Shown):
     @cached_property
     def behind_from(self) -> int | None:
         """The time from which `path` stays behind (T + 1 is the end), or None if it does not."""
-        mine, theirs = self.path.running_logs, self.rival.running_logs
+        mine, theirs = (
+            _running(*enumeration.log_factors(one.observed, one.indices, centred=True))
+            for one in (self.path, self.rival)
+        )
         level = np.flatnonzero(mine >= theirs - TIE + 1e-15 * np.minimum(theirs, 0))
         time = int(level[-1]) + 2 if len(level) else 1
         return time if time <= len(mine) else None
 
     def _verdict(self) -> str:
-        mine, theirs = self.path.log_probability, self.rival.log_probability
+        mine, theirs = self.path.standing, self.rival.standing
         if self.behind_from is None:
             return "Your path wins." if mine > theirs + TIE else "The two paths are equally good."
         at_end = self.behind_from > len(self.path.indices)

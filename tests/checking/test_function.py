@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -104,3 +105,17 @@ def test_exceptions_and_wrong_returns_are_findings():
     assert hb.check_function(with_logs, "forward").wrong[0].causes == ["log_of_zero", "exception"]
     assert "returned None" in repr(hb.check_function(lambda *_: None, "viterbi"))
     assert not hb.check_function(lambda *_: [9], "viterbi").ok
+
+
+def test_slow_or_failing_long_runs_are_not_called_underflow():
+    def brute_force(start, moves, emissions, obs):
+        paths = map(list, itertools.product(range(len(start)), repeat=len(obs)))
+        return sum(
+            start[p[0]] * moves[p[:-1], p[1:]].prod() * emissions[p, obs].prod() for p in paths
+        )
+
+    def short_only(*given):
+        return [forward(*given)][len(given[3]) > 50]
+
+    assert hb.check_function(brute_force, "forward").wrong[0].causes == ["too_slow", "exception"]
+    assert hb.check_function(short_only, "forward").wrong[0].causes == ["exception"]

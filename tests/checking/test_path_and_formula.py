@@ -133,3 +133,17 @@ def test_one_candidate_missing_among_many_is_noticed():
 def test_unreadable_formulas_are_refused(formula, message):
     with pytest.raises(hb.HMMError, match=message):
         hb.check_formula(CELL, formula)
+
+
+def test_an_outlier_does_not_make_all_paths_equal():
+    model, data = M.replace(emissions=hb.Gaussian([0, 5], [1, 1])), [0, 1e9, 0, 0]
+    assert not hb.check_path(model.viterbi(data), [1, 1, 1, 1]).ok
+    assert model.paths(data)[0].path == [0, 1, 0, 0]
+    assert model.compare_paths(data, [1, 1, 1, 1]).behind_from == 1
+    assert hb.prove(model.forward([0, 9999, 0, 0])).ok
+
+
+def test_a_cell_that_is_zero_and_a_probability_that_is_tiny():
+    assert hb.check_formula(M.replace(start=[1, 0]).forward([0]).cell(1, 1), "0 * 0.2").ok
+    viterbi = M.viterbi([0, 1] * 30_000)
+    assert hb.check_path(viterbi, viterbi.path, viterbi.probability).ok

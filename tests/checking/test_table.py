@@ -194,3 +194,12 @@ def test_a_square_table_with_states_as_rows_is_noticed():
     report = hb.check_table(M.forward([0, 1]), [[0.54, 0.041], [0.08, 0.168]])
     assert report.ok
     assert "states as rows" in repr(report)
+
+
+def test_a_posterior_from_tables_rounded_to_three_places():
+    model = hb.HMM(
+        start=[0.95, 0.05],
+        transitions=[[0.1, 0.9], [0.25, 0.75]],
+        emissions=[[0.45, 0.5, 0.05], [0.15, 0.4, 0.45]],
+    )
+    assert hb.check_table(model.posterior([1, 2]), [["0.965", "0.035"], ["0.015", "0.985"]]).ok
