@@ -122,7 +122,7 @@ def arithmetic_for(exact: Weights[sympy.Expr], best: bool, lowered: int) -> Arit
     divides = not all(entry.is_polynomial(*symbols) for entry in entries) if symbols else False
     if divides and not best and len(symbols) <= weights.FEW_SYMBOLS:
         return _ratios(exact, len(symbols))
-    return polynomials(exact, best)
+    return polynomials(exact, best, opaque=divides)
 
 
 def _ratios(exact: Weights[sympy.Expr], symbols: int) -> Arithmetic:
@@ -156,10 +156,13 @@ def _integers(exact: Weights[sympy.Expr], best: bool, lowered: int) -> Arithmeti
     return Arithmetic(semirings.INTEGER_MAX if best else semirings.SUM, integers, lower)
 
 
-def polynomials(given: Weights[sympy.Expr], best: bool) -> Arithmetic:
-    """Work in a polynomial ring. For a maximum, a polynomial's terms are the candidates."""
+def polynomials(given: Weights[sympy.Expr], best: bool, opaque: bool = False) -> Arithmetic:
+    """Work in a polynomial ring. For a maximum, a polynomial's terms are the candidates.
+
+    For a maximum, or if `opaque`, each entry stays one factor and is not multiplied out.
+    """
     entries = list(dict.fromkeys(given.entries()))
-    if best:
+    if best or opaque:
         splits = [entry.as_coeff_Mul(rational=True) for entry in entries]
         atoms = list(dict.fromkeys(rest for _, rest in splits if rest != 1))
         ring = PolyRing([sympy.Dummy() for _ in atoms], sympy.QQ)

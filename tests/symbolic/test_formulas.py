@@ -84,3 +84,26 @@ def test_work_past_a_limit_is_refused(ask):
 def test_cells_are_named_by_time_from_one_and_label(time, state):
     with pytest.raises(hb.HMMError):
         VITERBI.cell(time, state)
+
+
+def test_a_symbolic_model_with_nulls_and_an_end_agrees_with_substituting_first():
+    model = hb.HMM.symbolic(3, ["a", hb.NULL], end=True)
+    likelihood = model.forward(["a", "a"]).exact_likelihood
+    shares = {"pi": sympy.Rational(1, 3), "b": sympy.S.Half, "nu": sympy.S.Half}
+    values = {
+        symbol: shares.get(symbol.name.split("_")[0], sympy.Rational(1, 4))
+        for symbol in model.free_symbols
+    }
+    # A visit emits or not by halves and the run ends with 1/4, whichever state it is in.
+    visits = sympy.Symbol("visits", integer=True, positive=True)
+    chance = sympy.Rational(3, 4) ** (visits - 1) / 4 * visits * (visits - 1) / 2 / 2**visits
+    assert likelihood.xreplace(values) == sympy.summation(chance.simplify(), (visits, 2, sympy.oo))
+
+
+def test_the_next_state_and_the_factors_of_a_path():
+    model = hb.HMM(
+        start=[0.6, 0.4], transitions=[[0.7, 0.3], [0.4, 0.6]], emissions=[[0.9, 0.1], [0.2, 0.8]]
+    )
+    assert model.forward([0]).next_state() == pytest.approx({0: 0.41 / 0.62, 1: 0.21 / 0.62})
+    factors = model.score_path([0, 1], [0, 1]).factors
+    assert factors == [sympy.Rational(tenths, 10) for tenths in (6, 9, 3, 8)]

@@ -48,7 +48,7 @@ def test_the_stepper_follows_buttons_clicks_and_keys(lab):
         page.keyboard.press(key)
         expect(first).to_contain_text(shown)
     expect(second).to_contain_text("t = 1 of 5")
-    second.locator("select").first.select_option(label="exact fractions")
+    second.locator("select").first.select_option(index=1)
     expect(second.locator(".hmmbook-canvas")).to_contain_text("99/1000")
     second.locator(".widget-play button").first.click()
     expect(second).to_contain_text("t = 3 of 5")
