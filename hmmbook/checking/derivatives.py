@@ -11,12 +11,11 @@ from hmmbook.parameters.arrays import Floats, log_sum
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import family_logs
-from hmmbook.parameters.table import Table
 from hmmbook.results.floats import from_log
 from hmmbook.results.recursion import Recursion
 from hmmbook.results.result import require_result
 from hmmbook.views import numbers
-from hmmbook.views.model import tables
+from hmmbook.views.model import shaped_like
 from hmmbook.views.page import Block, Page, Title
 from hmmbook.views.shown import Shown
 
@@ -37,11 +36,9 @@ class Derivatives(Shown):
 
     def page(self) -> Page:
         arrays = {name: getattr(self, name) for name in self.model.parameters.tables}
-        shaped: dict[str, Any] = {name: Table(array) for name, array in arrays.items()}
-        grids = tables(replace(self.model.parameters, **shaped), digits=4, fractions=False)
         page: list[Block] = [
             Title(f"Derivatives of {'log ' * self.log}P(O)"),
-            *grids[: 1 + ("emissions" in arrays)],
+            *shaped_like(self.model.parameters, arrays),
         ]
         if isinstance(self.emissions, dict):
             for name, array in self.emissions.items():

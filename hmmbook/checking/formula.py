@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from hmmbook.checking import mistakes
-from hmmbook.checking.report import Finding, Report, either
+from hmmbook.checking.report import Finding, Report
 from hmmbook.checking.steps import Factor, Problem, Step
 from hmmbook.checking.trials import Trials
 from hmmbook.checking.typed_formula import FormulaReader
@@ -100,7 +100,7 @@ def _wrong(cell: Cell, given: sympy.Expr, circular: bool) -> FormulaReport:
     causes = ["circular"] * circular or list(
         dict.fromkeys(n for n, slip in _slips(cell) if not len(trials.differences(given, slip)))
     )
-    why = either([mistakes.SENTENCES[cause] for cause in causes]) if causes else ""
+    why = mistakes.explanation(causes) if causes else ""
     missing, extra = _differing_terms(cell, given)
     page: list[Block] = [Title("The formula is not right."), *[why] * bool(why)]
     hint = why or f"It lacks {len(missing)} of the terms, and has {len(extra)} that do not belong."

@@ -11,7 +11,7 @@ import numpy as np
 from hmmbook.checking import mistakes
 from hmmbook.checking.function_bugs import likely_mistakes
 from hmmbook.checking.function_cases import Case, growing_cases, small_cases
-from hmmbook.checking.report import Finding, Report, either
+from hmmbook.checking.report import Finding, Report
 from hmmbook.parameters.arrays import Floats
 from hmmbook.parameters.errors import HMMError, one_of, quoted
 from hmmbook.views.page import Block, Code, Title
@@ -109,7 +109,7 @@ def _failed(
 
     expected, why = (
         case.expected(in_logs),
-        either([mistakes.SENTENCES[c] for c in causes]) if causes else "",
+        mistakes.explanation(causes) if causes else "",
     )
     if isinstance(answer, Exception):
         frames = traceback.extract_tb(answer.__traceback__)[1:2]

@@ -11,6 +11,7 @@ import numpy as np
 from hmmbook.checking import mistakes
 from hmmbook.checking.function_cases import Case, close
 from hmmbook.checking.steps import Problem, Step
+from hmmbook.numeric.tables import normalised
 from hmmbook.parameters.arrays import Floats, Ints, first_best
 from hmmbook.results.recursion import Recursion
 
@@ -78,7 +79,7 @@ class _Slip:
                 self._sweep(half)[0] if half.kind in self.halves else half.logs.logs()
                 for half in table.halves
             )
-            return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+            return normalised(np.asarray(logs))
         logs, pointers, total = self._sweep(table)
         if table.kind != "viterbi":
             return total if table.kind == "forward" else logs

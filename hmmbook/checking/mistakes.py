@@ -5,7 +5,7 @@ whether a path is what it leads to.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from hmmbook.checking.rounding import LN10, Rounding
 from hmmbook.checking.steps import Factor, Lookup, Problem, Step
+from hmmbook.numeric.tables import normalised
 from hmmbook.parameters.arrays import TIE, Floats, Ints
 from hmmbook.results.paths import ScoredPath
 from hmmbook.results.recursion import Recursion
@@ -53,6 +54,13 @@ def _entry(catalogue: dict[str, Function], sentence: str) -> Callable[[Function]
         return function
 
     return register
+
+
+def explanation(causes: Sequence[str]) -> str:
+    """Return the causes of one answer as a tutor would offer them."""
+    if not causes:
+        return "No mistake that I know gives this, so redo the arithmetic."
+    return "It looks as if you " + ", or ".join(SENTENCES[cause] for cause in causes) + "."
 
 
 def variants(name: str, step: Step, setting: Setting) -> list[Step]:
@@ -215,5 +223,4 @@ def not_normalised(table: Recursion) -> Floats:
 
 @_entry(IN_POSTERIORS, "counted this step's emission twice")
 def double_emission(table: Recursion) -> Floats:
-    logs = table.logs.relative + table.observations.log_emissions(slice(None))
-    return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+    return normalised(table.logs.relative + table.observations.log_emissions(slice(None)))

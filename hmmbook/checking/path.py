@@ -9,7 +9,7 @@ import sympy
 
 from hmmbook import enumeration
 from hmmbook.checking import mistakes
-from hmmbook.checking.report import Finding, Report, either
+from hmmbook.checking.report import Finding, Report
 from hmmbook.checking.steps import Factor, Problem, Step
 from hmmbook.checking.written import Precision, band, read_cell
 from hmmbook.parameters import limits
@@ -68,7 +68,7 @@ def _wrong_path(result: Viterbi, mine: ScoredPath, rank: int | None) -> Finding:
     causes = [name for name, fits in mistakes.IN_PATHS.items() if fits(table, mine.indices)]
     if mine.running_logs[len(table) - 1] >= table.logs.logs([-1]).max() - TIE:
         causes.append("no_end")
-    why = either([mistakes.SENTENCES[cause] for cause in causes]) if causes else ""
+    why = mistakes.explanation(causes) if causes else ""
     row = int(np.argmax(mine.indices != result.indices))
     if mine.log_probability == -np.inf:
         step = int(np.argmax(mine.running_logs == -np.inf))
@@ -128,7 +128,7 @@ def _claim(result: Viterbi, mine: ScoredPath, probability: Any) -> Finding | Non
                 for variant in mistakes.variants(name, step, setting)
             )
             causes += [name] * any(map(written.holds, logs))
-    verdict, hint = "wrong", f"Check {said}. {either([mistakes.SENTENCES[c] for c in causes])}"
+    verdict, hint = "wrong", f"Check {said}. {mistakes.explanation(causes)}"
     if written and written.holds(true):
         verdict, hint = "right", f"For your path, {said} is right."
     elif written and not causes and written.holds(true - min(drift, 0.1), true + min(drift, 0.1)):

@@ -1,6 +1,5 @@
 """What every check returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -53,10 +52,3 @@ class Report(Shown):
 
     def page(self) -> Page:
         return self.full_page
-
-
-def either(sentences: Sequence[str]) -> str:
-    """Return the explanations of one answer as a tutor would offer them."""
-    if not sentences:
-        return "No mistake that I know gives this, so redo the arithmetic."
-    return "It looks as if you " + ", or ".join(sentences) + "."

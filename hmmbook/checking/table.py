@@ -8,8 +8,8 @@ from typing import Any
 from hmmbook.checking import layout
 from hmmbook.checking.conventions import LOG_UNITS, Convention, conventions
 from hmmbook.checking.marking import Cells, Mark, mark
-from hmmbook.checking.mistakes import SENTENCES
-from hmmbook.checking.report import Finding, Report, either
+from hmmbook.checking.mistakes import explanation
+from hmmbook.checking.report import Finding, Report
 from hmmbook.checking.steps import Problem
 from hmmbook.checking.written import read_cell
 from hmmbook.parameters import limits
@@ -121,7 +121,7 @@ def _report(result: Result, marked: _Marked) -> TableReport:
             place = f"Time {time}, {state}"
             hint = message = f"{place}: {_REMARKS[found.verdict]}"
             if wrong and cell:
-                why = either([SENTENCES[cause] for cause in causes])
+                why = explanation(causes)
                 own = text(found.following)
                 aside = f" ({own} from your own earlier cells)" * (own != text(found.true))
                 message = (

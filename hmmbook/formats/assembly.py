@@ -118,7 +118,7 @@ def _with_both_sides(moves: Sheet) -> Sheet:
     if (moves.rows is None) == (moves.columns is None):
         return moves
     labels = moves.rows or moves.columns or []
-    plain = [label for label in labels if not (_START.fullmatch(label) or _END.fullmatch(label))]
+    plain = [label for label in labels if not _is_marker(label)]
     size = len(moves.cells) if moves.rows is None else len(moves.cells[0])
     other = next((side for side in (plain, labels) if len(side) == size), None)
     return replace(moves, rows=moves.rows or other, columns=moves.columns or other)

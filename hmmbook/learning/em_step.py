@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -29,7 +29,7 @@ from hmmbook.results.impossible import require_all_possible
 from hmmbook.results.recursion import Recursion
 from hmmbook.symbolic.semirings import WRITTEN_SUM
 from hmmbook.views import formulas, numbers
-from hmmbook.views.model import tables
+from hmmbook.views.model import shaped_like, tables
 from hmmbook.views.page import Page, Title
 from hmmbook.views.shown import Shown
 
@@ -218,13 +218,11 @@ class EMStep(Shown):
         return Step(formula, values, fitted[name][j].item(), exact, self._notation)
 
     def page(self) -> Page:
-        shaped: dict[str, Any] = {name: Table(array) for name, array in self.counts.items()}
-        counted = tables(replace(self._parameters, **shaped), digits=4, fractions=False)
         after = sums.log_likelihoods(self._data.under(self.model.parameters)).sum()
         scores = (numbers.signed(score, 7) for score in (self._counts.totals.sum(), after))
         return [
             Title("Expected counts"),
-            *counted[: 1 + ("emissions" in shaped)],
+            *shaped_like(self._parameters, self.counts),
             Title("Re-estimated: each count over the total of its row"),
             *tables(self.model.parameters, digits=4, fractions=False),
             "The log-likelihood goes from {} to {}.".format(*scores),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hmmbook.numeric.counts import Counts
-from hmmbook.parameters.arrays import Flags, Floats, has_holes
+from hmmbook.parameters.arrays import Flags, Floats, has_holes, seen_rows
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, listed, quoted
 from hmmbook.parameters.families import Family
@@ -125,7 +125,7 @@ def reestimated(model: Parameters, counts: Counts, rules: Rules) -> Parameters:
 def refitted(family: Family, values: Floats, weights: Floats, free: dict[str, Flags]) -> Family:
     """Fit a family to the values that were observed. A state with no weight stays as it was."""
     if has_holes(values):
-        seen = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
+        seen = seen_rows(values)
         values, weights = values[seen], weights[seen]
     starved = ~(np.einsum("tj->j", weights) > _NO_DATA)
     held = {name: starved | ~free.get(name, ~starved) for name in family.arrays}

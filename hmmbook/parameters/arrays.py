@@ -32,6 +32,11 @@ def has_holes(values: Floats) -> bool:
     return bool(np.isnan(values.max(initial=0)))
 
 
+def seen_rows(values: Floats) -> Flags:
+    """Flag the rows that are not all NaN."""
+    return np.asarray(~np.isnan(values).all(axis=tuple(range(1, values.ndim))))
+
+
 def log_sum(logs: Floats, axis: int = -1) -> Floats:
     """Return log Σ exp(logs) along `axis`."""
     top = logs.max(axis=axis, keepdims=True, initial=-np.inf)

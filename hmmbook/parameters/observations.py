@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Floats, Ints, has_holes, log
+from hmmbook.parameters.arrays import Floats, Ints, has_holes, log, seen_rows
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
 from hmmbook.parameters.families import Family
@@ -41,8 +41,7 @@ class Observations:
         """How many observations are not missing."""
         if isinstance(self.parameters.emissions, Table):
             return int(np.count_nonzero(self.data < len(self.parameters.alphabet)))
-        holes = np.isnan(self.data)
-        return len(self) - int(np.count_nonzero(holes if holes.ndim == 1 else holes.all(axis=1)))
+        return int(np.count_nonzero(seen_rows(self.data)))
 
     def under(self, parameters: Parameters) -> "Observations":
         """Return the same data for another model with the same alphabet."""
@@ -117,7 +116,7 @@ def family_logs(family: Family, values: Floats) -> Floats:
     """Return the family's log-likelihoods, with 0 for a missing value."""
     if not has_holes(values):
         return family.log_likelihood(values)
-    seen = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
+    seen = seen_rows(values)
     logs = np.zeros((len(values), len(family)))
     logs[seen] = family.log_likelihood(values[seen])
     return logs

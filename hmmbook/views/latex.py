@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from hmmbook.views.page import MARKS, Block, Grid, Math, Page, Title
+from hmmbook.views.page import Block, Grid, Math, Page, Title
 from hmmbook.views.scene import PALETTE, TINT, Box, Line, Pen, Point, Scene, Text, columns_wide
 
 _POINTS_PER_PIXEL = 0.75
@@ -100,9 +100,7 @@ def _block(block: Block) -> str:
 
 
 def _table(grid: Grid) -> str:
-    rows = [[_escaped(text) for text in row] for row in (grid.header, *grid.rows)]
-    for (row, column), mark in grid.marks.items():
-        rows[row + 1][column] = f"{MARKS[mark][0]} {rows[row + 1][column]}"
+    rows = [[_escaped(text) for text in row] for row in grid.signed_rows()]
     header, *body = (" & ".join(row) + r" \\" for row in rows)
     caption = rf"\multicolumn{{{len(grid.header)}}}{{l}}{{\emph{{{_escaped(grid.caption)}}}}} \\"
     lines = [

@@ -1,10 +1,13 @@
 """A model as its tables and its state diagram."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from hmmbook.parameters.arrays import Floats
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.labels import NULL
 from hmmbook.parameters.table import Table
@@ -113,3 +116,10 @@ def model_page(parameters: Parameters) -> list[Block]:
     if len(parameters.missing):
         page.append(f"Read as not observed: {joined(parameters.missing.items)}.")
     return page
+
+
+def shaped_like(parameters: Parameters, arrays: Mapping[str, Floats]) -> list[Grid]:
+    """Return arrays such as counts, named like the model's tables, in those tables' layout."""
+    shaped: dict[str, Any] = {name: Table(array) for name, array in arrays.items()}
+    grids = tables(replace(parameters, **shaped), digits=4, fractions=False)
+    return grids[: 1 + ("emissions" in arrays)]

@@ -18,6 +18,13 @@ class Grid:
     marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """By (row, column): one of MARKS."""
 
+    def signed_rows(self) -> list[list[str]]:
+        """Return the header and the rows, with each mark's sign before its entry."""
+        rows = [list(self.header), *map(list, self.rows)]
+        for (row, column), mark in self.marks.items():
+            rows[row + 1][column] = f"{MARKS[mark][0]} {rows[row + 1][column]}"
+        return rows
+
 
 @dataclass(frozen=True)
 class Math:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from hmmbook.parameters.notation import DOWN, UP
-from hmmbook.views.page import MARKS, Block, Grid, Math, Page, Title
+from hmmbook.views.page import Block, Grid, Math, Page, Title
 from hmmbook.views.scene import Box, Line, Pen, Scene, Text, text_width
 
 _MARGIN, _LINE, _SIZE, _LEAST_ROOM, _UNDER_A_STEP = 12, 24, 14, 800, 190
@@ -90,9 +90,7 @@ def _equations(math: Math, room: float) -> Scene:
 
 
 def _table(grid: Grid) -> Scene:
-    rows = [list(grid.header), *map(list, grid.rows)]
-    for (row, column), mark in grid.marks.items():
-        rows[row + 1][column] = f"{MARKS[mark][0]} {rows[row + 1][column]}"
+    rows = grid.signed_rows()
     widths = [
         max(text_width(text, _SIZE * 1.1) for text in column) + 18
         for column in zip(*rows, strict=True)

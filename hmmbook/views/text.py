@@ -2,7 +2,7 @@
 
 import textwrap
 
-from hmmbook.views.page import MARKS, Block, Code, Grid, Math, Page, Title
+from hmmbook.views.page import Block, Code, Grid, Math, Page, Title
 from hmmbook.views.scene import Scene, columns_wide
 
 
@@ -30,9 +30,7 @@ def _space(text: str, width: int) -> str:
 
 
 def _table(grid: Grid) -> str:
-    rows = [list(grid.header), *map(list, grid.rows)]
-    for (row, column), mark in grid.marks.items():
-        rows[row + 1][column] = f"{MARKS[mark][0]} {rows[row + 1][column]}"
+    rows = grid.signed_rows()
     widths = [max(map(columns_wide, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(
