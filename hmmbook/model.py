@@ -9,7 +9,7 @@ import sympy
 from hmmbook import enumeration
 from hmmbook.numeric import decoding, sampling, sums
 from hmmbook.parameters import entries, limits
-from hmmbook.parameters.arrays import Floats, Ints, frozen
+from hmmbook.parameters.arrays import Floats, frozen
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, listed, one_of, quoted, whole_number
 from hmmbook.parameters.labels import Labels
@@ -27,6 +27,7 @@ from hmmbook.results.estimate import Estimate
 from hmmbook.results.impossible import require_all_possible
 from hmmbook.results.likelihood import Backward, Forward
 from hmmbook.results.paths import Comparison, Paths, ScoredPath
+from hmmbook.results.per_sequence import PerSequence
 from hmmbook.results.sample import Sample
 from hmmbook.views.model import model_page
 from hmmbook.views.page import Page
@@ -181,11 +182,12 @@ class HMM(Shown):
 
     def log_likelihood(self, observations: Any) -> float:
         """Return log P(O), keeping no table."""
-        return float(sums.log_likelihoods(read_observations(self.parameters, observations))[0])
+        observed = read_observations(self.parameters, observations, to_keep=False)
+        return float(sums.log_likelihoods(observed)[0])
 
     def log_likelihoods(self, sequences: Any) -> Floats:
         """Return log P(O) for each sequence."""
-        return sums.log_likelihoods(read_sequences(self.parameters, sequences))
+        return sums.log_likelihoods(read_sequences(self.parameters, sequences, to_keep=False))
 
     def forward(self, observations: Any, *, notation: str = "rabiner") -> Forward:
         """Return the forward table. `notation` is "rabiner", "roweis", "jurafsky" or "paper"."""
@@ -203,19 +205,19 @@ class HMM(Shown):
         """Return the probability of each state at each time, given the whole sequence."""
         return Posterior(read_observations(self.parameters, observations), notation_named(notation))
 
-    def viterbi_indices(self, sequences: Any) -> list[Ints]:
+    def viterbi_indices(self, sequences: Any) -> PerSequence:
         """Return `viterbi(sequence).indices` for each sequence, in one pass."""
-        observations = read_sequences(self.parameters, sequences)
+        observations = read_sequences(self.parameters, sequences, to_keep=False)
         decoded = decoding.decode(observations)
         require_all_possible(observations, decoded.totals)
-        return observations.split(decoded.indices)
+        return PerSequence(decoded.indices, observations.bounds)
 
-    def posterior_values(self, sequences: Any) -> list[Floats]:
+    def posterior_values(self, sequences: Any) -> PerSequence:
         """Return `posterior(sequence).values` for each sequence, in one pass."""
-        observations = read_sequences(self.parameters, sequences)
+        observations = read_sequences(self.parameters, sequences, to_keep=False)
         smoothed = sums.smooth(observations)
         require_all_possible(observations, smoothed.totals)
-        return observations.split(smoothed.posteriors)
+        return PerSequence(smoothed.posteriors, observations.bounds)
 
     def score_path(self, observations: Any, path: Any) -> ScoredPath:
         """Return P(O, path), factor by factor."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmbook.numeric import sum_kernels
+from hmmbook.compiling.kernel import Kernel
 from hmmbook.numeric.network import sum_closure
 from hmmbook.numeric.sums import Smoothed, smooth
 from hmmbook.parameters.arrays import Floats, log, log_sum
@@ -44,8 +44,16 @@ def expected_counts(observations: Observations) -> Counts:
     else:
         return Counts(smoothed.totals, moves, nulls, smoothed.posteriors, observations.data)
     outputs = np.zeros((size, len(nulls)))
-    sum_kernels.tally.sized(len(nulls), len(codes))(codes, smoothed.posteriors, outputs)
+    _tally.sized(len(nulls), len(codes))(codes, smoothed.posteriors, outputs)
     return Counts(smoothed.totals, moves, nulls, outputs, values)
+
+
+@Kernel
+def _tally(states: Any, codes: Any, posteriors: Any, counts: Any) -> None:
+    """counts[code] += the posteriors of the rows with that code."""
+    for t in range(len(codes)):
+        for j in range(len(states)):
+            counts[codes[t], j] += posteriors[t, j]
 
 
 def _closed_moves(observations: Observations, smoothed: Smoothed) -> Floats:

@@ -1,26 +1,30 @@
 """Best paths and the Viterbi table, in memory that does not grow with the length.
 
-A long sequence is decoded block by block, each traced back from a little past its end, and its
-second half starts from a little before the middle. Paths soon forget such guesses. Each guess is
-compared with the truth once that is known, and whatever rested on a wrong one is decoded again.
+A long sequence is cut into pieces, which are decoded side by side. At each seam, a short window
+gives a guess at the column that crosses it and at the state after it: paths soon forget where they
+began. Every guess is then compared with what the next-door piece found, and whatever rested on a
+wrong one is decoded again. Where paths do not forget, the pieces are taken one after another.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from hmmbook.numeric import max_kernels
-from hmmbook.numeric.evidence import Block, Evidence
-from hmmbook.numeric.network import max_network
+from hmmbook.compiling.words import LANES
+from hmmbook.numeric import viterbi_kernel
+from hmmbook.numeric.evidence import Evidence
+from hmmbook.numeric.groups import Groups
+from hmmbook.numeric.network import Network, max_network
 from hmmbook.numeric.sums import empty_table, starting_totals
 from hmmbook.numeric.tables import LogTable
 from hmmbook.numeric.threads import run_together, worth_splitting
 from hmmbook.parameters.arrays import TIE, Flags, Floats, Ints
 from hmmbook.parameters.observations import Observations
 
-_MOST_ROWS_TO_FORGET = 512
+_SHORTEST_PIECE, _LONGEST_PIECE, _WINDOWS_PER_PIECE = 256, 2_048, 24
+_NO_TABLE = LogTable(np.empty((0, 0)), np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,125 +36,163 @@ class Decoded:
     tied: Flags
 
 
-class _Piece(NamedTuple):
-    """A decoded block, with the columns that enter and leave it."""
+class _Pieces:
+    """Sequences, cut so that none is longer than `size`. Piece s + 1 continues each s in `seams`."""
 
-    block: Block
-    arriving: Floats
-    leaving: Floats
-    totals: Floats
-    tied: Flags
-    guess: int
-    """The state that it took the next row to be in."""
+    def __init__(
+        self, network: Network, evidence: Evidence, size: int, table: LogTable = _NO_TABLE
+    ) -> None:
+        self.network, self.evidence, self.table = network, evidence, table
+        self.arriving, self.leaving = network.log_first[None], _NO_TABLE.relative
+        self.heads: Any = None
+        self.seams: Any = ()
+        if len(evidence) > size and (lengths := np.diff(evidence.bounds)).max() > size:
+            self._cut(lengths, np.maximum(-(-lengths // size), 1))
+        count = len(self.evidence.bounds) - 1
+        self.following, self.path = np.full(count, len(network)), np.empty(len(evidence), np.int64)
+        self.totals, self.ties = np.zeros(count), np.zeros(count, dtype=np.int64)
 
+    def _cut(self, lengths: Ints, parts: Ints) -> None:
+        owners, self.heads = np.repeat(np.arange(len(parts)), parts), parts.cumsum() - parts
+        places = np.arange(len(owners)) - self.heads[owners]
+        firsts = self.evidence.bounds[owners] + places * lengths[owners] // parts[owners]
+        self.evidence = replace(self.evidence, bounds=np.append(firsts, len(self.evidence)))
+        self.seams = places.nonzero()[0] - 1
+        self.arriving = self.arriving.repeat(len(owners), axis=0)
+        self.leaving = np.empty_like(self.arriving)
 
-class _Decoder:
-    def __init__(self, observations: Observations, table: LogTable | None = None) -> None:
-        self._network = observations.parameters.derived(max_network)
-        self._evidence, self._table = Evidence.of(observations), table
-        self._run = max_kernels.decode.sized(self._evidence.count, len(observations))
-        self._indices = np.empty(len(observations), dtype=np.int64)
-        self._totals = starting_totals(self._network, observations)
+    def in_order(self) -> None:
+        """Decode with no guess at a column."""
+        if not len(self.seams):
+            return self.run()
+        self.following[self.seams] = viterbi_kernel.UNKNOWN
+        self.run(self._flagged(self.heads))
+        for s in self.seams.tolist():
+            self.arriving[s + 1] = self.leaving[s]
+            self._run_one(s + 1)
+        for s in self.seams[::-1].tolist():
+            if self.following[s] != (state := self.path[self.evidence.bounds[s + 1]]):
+                self.following[s] = state
+                self._run_one(s)
+        return None
 
-    def decode(self) -> Decoded:
-        evidence, pieces = self._evidence, []
-        if self._table is None and worth_splitting(len(evidence), evidence.count):
-            pieces = self._in_two_halves(list(evidence.blocks(at_least_two=True)))
+    def side_by_side(self) -> bool:
+        """Decode from guesses, and correct them for as long as that halves the wrong ones."""
+        seams, chosen, tolerated = self.seams, None, len(self.seams)
+        if not len(seams):
+            self.run()
+            return True
+        rows = self.evidence.bounds[seams + 1]
+        self._guess(rows)
+        while True:
+            self.run(chosen)
+            columns, states, guesses = (
+                self.leaving[seams],
+                self.path[rows],
+                self.arriving[seams + 1],
+            )
+            apart = (columns > guesses + TIE / 10) | (columns < guesses - TIE / 10)
+            stale, misled = apart.any(axis=1), states != self.following[seams]
+            wrong = int(np.count_nonzero(stale | misled))
+            if not wrong or wrong > tolerated:
+                return not wrong
+            self.arriving[seams[stale] + 1], self.following[seams] = columns[stale], states
+            chosen, tolerated = (
+                self._flagged(np.append(seams[stale] + 1, seams[misled])),
+                wrong // 2 + 1,
+            )
+            tolerated = min(tolerated, wrong - 1)
+
+    def _guess(self, rows: Ints) -> None:
+        """Decode two windows for each seam: one up to it, and one across it."""
+        margin = int((rows - self.evidence.bounds[self.seams]).min()) // _WINDOWS_PER_PIECE + 8
+        reach = rows[:, None] + np.arange(-margin, margin)
+        data = self.evidence.data.take(np.append(reach, reach[:, :margin]), axis=0)
+        marks = np.arange(3 * len(rows) + 1) * margin
+        bounds = np.append(marks[: 2 * len(rows) : 2], marks[2 * len(rows) :])
+        windows = _Pieces(self.network, replace(self.evidence, data=data, bounds=bounds), len(data))
+        windows.arriving = np.zeros((1, len(self.network)))
+        windows.leaving = np.empty((2 * len(rows), len(self.network)))
+        windows.following[:] = viterbi_kernel.UNKNOWN
+        windows.run()
+        self.following[self.seams] = windows.path[margin : reach.size : 2 * margin]
+        self.arriving[self.seams + 1] = windows.leaving[len(rows) :]
+
+    def _flagged(self, pieces: Ints) -> Flags:
+        return np.bincount(pieces, minlength=len(self.totals)) > 0
+
+    def run(self, chosen: Flags | None = None) -> None:
+        """Decode the chosen pieces, or all."""
+        evidence = self.evidence
+        if len(self.totals) > 1 and worth_splitting(len(evidence), evidence.count):
+            left, right = evidence.halves()
+            jobs = self._job(left, 0, chosen), self._job(right, len(left.bounds) - 1, chosen)
+            run_together(*jobs)
         else:
-            run_together(self._decoded(evidence.blocks(), self._network.log_first, pieces))
-        tied = np.zeros(len(self._totals), dtype=bool)
-        for piece in reversed(pieces):
-            block = piece.block
-            numbers = slice(block.sequence, block.sequence + len(piece.totals))
-            self._totals[numbers] += piece.totals
-            if block.continues and piece.guess != self._indices[block.stop] and not self._table:
-                only = np.where(np.arange(evidence.count) == self._indices[block.stop], 0, -np.inf)
-                piece = self._piece(block, piece.arriving, 1, only)
-            tied[numbers] |= piece.tied
-        return Decoded(self._indices, self._totals, tied)
+            run_together(self._job(evidence, 0, chosen))
 
-    def _in_two_halves(self, blocks: list[Block]) -> list[_Piece]:
-        cut = min(
-            range(1, len(blocks)), key=lambda n: abs(2 * blocks[n].first - len(self._evidence))
-        )
-        before, guessed = blocks[cut - 1], self._network.log_first
-        if before.continues:
-            size = self._margin(before)
-            lead_in = Block(
-                before.stop - size, before.stop, before.sequence, np.array((0, size)), True, True
-            )
-            guessed = self._piece(lead_in, np.zeros(self._evidence.count), 1).leaving
-        left: list[_Piece] = []
-        right: list[_Piece] = []
-        run_together(
-            self._decoded(blocks[:cut], self._network.log_first, left),
-            self._decoded(blocks[cut:], guessed, right),
-        )
-        if before.continues and not np.allclose(left[-1].leaving, guessed, rtol=0, atol=TIE / 10):
-            stale = sum(piece.block.sequence == before.sequence for piece in right)
-            run_together(self._decoded(blocks[cut : cut + stale], left[-1].leaving, left))
-            right = right[stale:]
-        return left + right
-
-    def _decoded(
-        self, blocks: Iterable[Block], arriving: Floats, pieces: list[_Piece]
-    ) -> Iterator[None]:
-        earlier = 0.0
-        for block in blocks:
-            arriving = arriving if block.continued else self._network.log_first
-            pieces.append(
-                self._piece(block, arriving, self._margin(block) if block.continues else 0)
-            )
-            arriving = pieces[-1].leaving
-            if self._table:
-                self._table.offsets[block.first : block.stop] += earlier
-                earlier += pieces[-1].totals.sum()
+    def _job(self, part: Evidence, earlier: int, chosen: Flags | None) -> Iterator[None]:
+        for block in part.blocks(whole=True):
+            s = earlier + block.sequence
+            own = None if chosen is None else chosen[s : s + len(block.bounds) - 1]
+            self._run_block(s, block.bounds, own)
             yield
 
-    @staticmethod
-    def _margin(block: Block) -> int:
-        return min((block.stop - block.first) // 16 + 1, _MOST_ROWS_TO_FORGET)
+    def _run_one(self, s: int) -> None:
+        self._run_block(s, self.evidence.bounds[s : s + 2] - self.evidence.bounds[s], None)
 
-    def _piece(
-        self, block: Block, arriving: Floats, margin: int, last: Floats | None = None
-    ) -> _Piece:
-        """Decode a block, tracing back from `margin` rows past its end."""
-        size, n = block.stop - block.first, self._evidence.count
-        bounds, own = block.bounds, self._indices[block.first : block.stop]
-        if margin:
-            margin = min(margin, int(self._evidence.bounds[block.sequence + 1]) - block.stop)
-            bounds, last = np.array((0, size + margin)), np.zeros(n) if last is None else last
-        lookup, codes = self._evidence.rows(block.first, block.stop + margin)
-        columns, drops = np.empty((size + margin, n)), np.empty(size + margin)
-        path = np.empty(size + margin, dtype=np.int64) if margin else own
-        totals, ties = np.empty(len(bounds) - 1), np.empty(len(bounds) - 1, dtype=np.int64)
-        self._run(
-            *self._network.for_decoding,
-            *(arriving, self._network.log_last if last is None else last, lookup.logs, codes),
-            *(bounds, columns, drops, path, totals, ties),
+    def _run_block(self, s: int, bounds: Ints, chosen: Flags | None) -> None:
+        """Decode among the pieces from s on, whose rows are `bounds` counted from its first."""
+        groups, first = Groups.of(bounds, chosen), self.evidence.bounds[s]
+        if not len(groups.order):
+            return
+        lookup, codes = self.evidence.rows(first, first + bounds[-1])
+        viterbi_kernel.decode.sized(len(self.network), len(self.evidence), lanes=groups.lanes)(
+            *self.network.for_decoding,
+            *(lookup.logs, codes, bounds, groups.order),
+            self.arriving[min(s, len(self.arriving) - 1) :],
+            *(
+                self.following[s:],
+                self.leaving[s:],
+                self.path[first:],
+                self.totals[s:],
+                self.ties[s:],
+            ),
+            *(self.table.relative[first:], self.table.offsets[first:]),
         )
-        leaving, guess = arriving, 0
-        if margin:
-            top = max(columns[size].max(), -1e308)
-            own[:], guess, leaving = path[:size], path[size], columns[size] - top
-            totals[0] = drops[:size].sum() + top if top > -1e308 else -np.inf
-        if lookup.shifts is not None:
-            totals += lookup.shift_totals(codes, block.bounds)
-        if self._table:
-            emitted = columns + lookup.logs.take(codes, axis=0) - drops[:, None]
-            offsets = np.cumsum(drops + (0 if lookup.shifts is None else lookup.shifts.take(codes)))
-            self._table.relative[block.first : block.stop] = emitted[:size]
-            self._table.offsets[block.first : block.stop] = offsets[:size]
-        return _Piece(block, arriving, leaving, totals, ties < size, guess)
+
+    def by_sequence(self, values: Any) -> Any:
+        return values if self.heads is None else np.add.reduceat(values, self.heads)
+
+
+def _piece_size(evidence: Evidence) -> int:
+    """Return a length that fills every lane on both threads, and whose table stays small."""
+    shares = LANES * (1 + worth_splitting(len(evidence), evidence.count))
+    longest = min(_LONGEST_PIECE, (1 << 18) // evidence.count)
+    rounds = -(-len(evidence) // (shares * longest))
+    return -(-len(evidence) // (shares * rounds))
 
 
 def decode(observations: Observations) -> Decoded:
     """Return each sequence's best path. Among equals, the earliest state wins at every choice."""
-    return _Decoder(observations).decode()
+    network, evidence = observations.parameters.derived(max_network), Evidence.of(observations)
+    pieces = None
+    if len(evidence) >= LANES * _SHORTEST_PIECE and network.goes_back:
+        pieces = _Pieces(network, evidence, max(_piece_size(evidence), _SHORTEST_PIECE))
+    if pieces is None or not pieces.side_by_side():
+        pieces = _Pieces(network, evidence, evidence.block_rows())
+        pieces.in_order()
+    totals = starting_totals(network, observations) + pieces.by_sequence(pieces.totals)
+    return Decoded(pieces.path, totals, pieces.by_sequence(pieces.ties) > 0)
 
 
 def viterbi_table(observations: Observations) -> LogTable:
     """δ_t(j) = the probability of the best way to emit o_1 .. o_t and be in state j."""
+    network, evidence = observations.parameters.derived(max_network), Evidence.of(observations)
     table = LogTable(empty_table(observations), np.empty(len(observations)))
-    _Decoder(observations, table).decode()
+    pieces = _Pieces(network, evidence, evidence.block_rows(), table)
+    pieces.in_order()
+    if len(pieces.seams):
+        rows = pieces.evidence.bounds
+        table.offsets[rows[1] :] += pieces.totals[:-1].cumsum().repeat(np.diff(rows[1:]))
     return table

@@ -7,63 +7,54 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmbook.compiling import Kernel
-from hmmbook.parameters.arrays import Floats, Ints
+from hmmbook.compiling.kernel import RowKernel
+from hmmbook.compiling.words import LANES, choose, exp, lane_numbers, larger, room, smaller
+from hmmbook.parameters.arrays import Floats, Ints, packed
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import Observations, family_logs, log_emissions_by_code
 
 _LEAST_LOG = -708.0  # exp of this is still a normal float
-_OWN_ROWS = np.arange(1 << 17, dtype=np.uint32)
+_OWN_ROWS = np.arange(1 << 19, dtype=np.uint32)
 
 
-@Kernel
-def _centre(states: Any, logs: Any, shifts: Any) -> float:
-    """Move each row's largest into `shifts`, and return the least that is left."""
-    least = 0.0
-    for t in range(len(logs)):
-        top = -1e308
-        for j in range(len(states)):
-            top = logs[t, j] if logs[t, j] > top else top
-        shifts[t], low = top if top > -1e308 else 0.0, 0.0
-        for j in range(len(states)):
-            logs[t, j] -= top
-            low = logs[t, j] if logs[t, j] < low else low
-        least = low if low < least else least
-    return least
+@RowKernel
+def _centred_weights(_: Any, lanes: Any, logs: Any, weights: Any, shifts: Any) -> None:
+    """shifts = the largest of each row, and weights = exp(logs - shifts)."""
+    lane = lane_numbers(lanes)
+    line = room((logs.shape[1],), lane)
+    for t in range(0, len(logs), len(lanes)):
+        row, top = smaller(t + lane, len(logs) - 1), -math.inf
+        for j in range(len(line)):
+            line[j] = logs[row, j]
+            top = larger(top, line[j])
+        top = choose(top > -math.inf, top, 0.0)
+        shifts[row] = top
+        for j in range(len(line)):
+            weight = exp(larger(line[j] - top, _LEAST_LOG))
+            weights[row, j] = choose(line[j] > -math.inf, weight, 0.0)
 
 
+@dataclass(eq=False)
 class Lookup:
-    """One row of log-likelihoods per code, each less its entry in `shifts` if there are any."""
+    """One row of log-likelihoods per code."""
 
-    def __init__(self, logs: Floats, centred: bool) -> None:
-        """Centring keeps a far outlier from underflowing in every state at once."""
-        self.logs, self.shifts, self._least = logs, None, -math.inf
-        if centred:
-            self.logs, self.shifts = np.require(logs, float, ["C", "W"]), np.empty(len(logs))
-            self._least = _centre.sized(logs.shape[1], len(logs))(self.logs, self.shifts)
-        self._weights: Floats | None = None
+    logs: Floats
+    unbounded: bool
+    """Whether a row may be far from 0 in every state at once, as an outlier's is."""
+    _weights: tuple[Floats, Floats] | None = None
 
     @property
-    def weights(self) -> Floats:
-        """exp(logs), which is 0 only where an emission is impossible."""
-        if self._weights is None:
-            low = self._least < _LEAST_LOG
-            weights = np.exp(np.maximum(self.logs, _LEAST_LOG) if low else self.logs)
-            if self._least == -math.inf:
-                weights[self.logs == -np.inf] = 0
-            self._weights = weights
+    def weights(self) -> tuple[Floats, Floats]:
+        """exp(logs - shifts), which is 0 only where logs is -inf, and the shifts, if any."""
+        logs = self.logs
+        if self._weights is None and self.unbounded:
+            weights, shifts = np.empty_like(logs), np.empty(len(logs))
+            _centred_weights.for_rows(1, len(logs), 50 * logs.shape[1])(logs, weights, shifts)
+            self._weights = weights, shifts
+        elif self._weights is None:
+            self._weights = np.exp(np.maximum(logs, _LEAST_LOG)) * (logs > -np.inf), np.empty(0)
         return self._weights
-
-    def shift_totals(self, codes: Any, bounds: Ints) -> Any:
-        """Return what each sequence's total lacks because the rows are centred."""
-        if self.shifts is None:
-            return 0.0
-        shifts = self.shifts if codes.base is _OWN_ROWS else self.shifts.take(codes)
-        if len(bounds) == 2:
-            return shifts[: bounds[1]].sum()
-        sums = np.add.reduceat(np.append(shifts, 0), bounds[:-1])
-        return np.where(bounds[1:] > bounds[:-1], sums, 0)
 
 
 class Block(NamedTuple):
@@ -95,7 +86,7 @@ class Evidence:
             source, data = parameters.derived(_symbol_lookup), data.view(np.uint32)
         elif source.counts and data.ndim == 1:
             values, data = observations.distinct
-            source = Lookup(family_logs(source, values), centred=True)
+            source = _family_lookup(source, values)
         return cls(source, data, observations.bounds, len(parameters.states))
 
     def __len__(self) -> int:
@@ -119,25 +110,29 @@ class Evidence:
         """Return a lookup and the codes of these rows."""
         if isinstance(self.source, Lookup):
             return self.source, self.data[first:stop]
-        logs = family_logs(self.source, self.data[first:stop])
-        return Lookup(logs, centred=True), _OWN_ROWS[: stop - first]
+        return _family_lookup(self.source, self.data[first:stop]), _OWN_ROWS[: stop - first]
 
     def block_rows(self) -> int:
         """Return a number of rows that fits the cache and leaves room to interrupt."""
         cells = 1 << 18 if isinstance(self.source, Lookup) else 1 << 16
         return max(cells // self.count, min(2048, (1 << 30) // self.count**2))
 
-    def blocks(self, open_ended: bool = False, at_least_two: bool = False) -> Iterator[Block]:
-        """Cut the rows into blocks. If `open_ended`, the one sequence goes on past them."""
+    def blocks(self, open_ended: bool = False, whole: bool = False) -> Iterator[Block]:
+        """Cut the rows into blocks, and a long sequence too unless it must stay `whole`.
+
+        If `open_ended`, the one sequence goes on past the rows.
+        """
         size, bounds, sequence = self.block_rows(), self.bounds, 0
-        if at_least_two:  # an even number of equal blocks shares out well
-            size = math.ceil(len(self) / (2 * math.ceil(len(self) / (2 * size))))
         if len(self) <= size:
             yield Block(0, len(self), 0, bounds, False, open_ended)
             return
         while sequence < len(bounds) - 1:
             first = int(bounds[sequence])
-            after = int(np.searchsorted(bounds, first + size, side="right")) - 1
+            fitting = int(bounds.searchsorted(first + size, side="right")) - 1 - sequence
+            after = min(sequence + max(fitting // LANES, 1) * LANES, len(bounds) - 1)
+            # Enough sequences to fill the lanes may overflow the cache, within reason.
+            if after - sequence < 3 or bounds[after] - first > LANES * size:
+                after = sequence + max(fitting, whole)
             if after > sequence:
                 local = bounds[sequence : after + 1] - first
                 yield Block(first, int(bounds[after]), sequence, local, False, False)
@@ -151,4 +146,8 @@ class Evidence:
 
 
 def _symbol_lookup(parameters: Parameters) -> Lookup:
-    return Lookup(parameters.derived(log_emissions_by_code), centred=False)
+    return Lookup(parameters.derived(log_emissions_by_code), unbounded=False)
+
+
+def _family_lookup(family: Family, values: Floats) -> Lookup:
+    return Lookup(packed(family_logs(family, values)), unbounded=True)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from hmmbook.numeric.sum_kernels import LEAST
+from hmmbook.numeric.groups import SPARSE_FROM_STATES
+from hmmbook.numeric.log_steps import LEAST
 from hmmbook.parameters.arrays import TIE, Floats, log
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
 
-_SPARSE_FROM_STATES, _SPARSE_BELOW_DENSITY = 33, 1 / 14
+_SPARSE_BELOW_DENSITY = 1 / 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,13 @@ class Network:
     def sparse(self) -> bool:
         """Whether kernels should go over the edges, not the whole matrix."""
         few = len(self.edges[0]) < _SPARSE_BELOW_DENSITY * len(self) ** 2
-        return few and len(self) >= _SPARSE_FROM_STATES
+        return few and len(self) >= SPARSE_FROM_STATES
+
+    @cached_property
+    def goes_back(self) -> bool:
+        """Whether any move is to an earlier state. If none is, paths never forget their past."""
+        sources, targets, _ = self.edges
+        return bool((targets < sources).any())
 
     def _laid_out(self, values: Floats, rows: Any, columns: Any, fill: float) -> tuple[Floats, Any]:
         """Return one value per edge as the kernels read them, and each edge's place."""
@@ -61,7 +68,7 @@ class Network:
     def for_decoding(self) -> tuple[Any, ...]:
         sources, targets, logs = self.edges
         matrix, _ = self._laid_out(logs, sources, targets, -np.inf)
-        return matrix, sources, targets, self.reversed.log_moves
+        return matrix, sources, targets, np.vstack([self.log_moves.T, self.log_last]).copy()
 
     @cached_property
     def reversed(self) -> "Network":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmbook.compiling import Kernel, inlined
+from hmmbook.compiling.kernel import Kernel, inlined
 from hmmbook.numeric.network import Network
 from hmmbook.parameters import limits
 from hmmbook.parameters.arrays import Flags, Floats, Ints

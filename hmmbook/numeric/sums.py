@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmbook.numeric import sum_kernels
+from hmmbook.numeric import smooth_kernel, sweep_kernel
 from hmmbook.numeric.evidence import Block, Evidence, Lookup
+from hmmbook.numeric.groups import Groups
 from hmmbook.numeric.network import Network, sum_network
 from hmmbook.numeric.tables import LogTable, normalised
 from hmmbook.numeric.threads import run_together, worth_splitting
@@ -24,6 +25,7 @@ _NO_VECTOR, _NO_TABLE, _NO_BREAKS = np.empty(0), np.empty((0, 0)), np.empty(0, d
 
 class _Swept(NamedTuple):
     block: Block
+    groups: Groups
     breaks: Any
     gauges: Floats
     rows: tuple[Lookup, Any] | None
@@ -37,39 +39,50 @@ class _Pass:
         self, network: Network, evidence: Evidence, totals: Floats, table: Floats = _NO_TABLE
     ) -> None:
         self.network, self.evidence, self.totals, self.table = network, evidence, totals, table
-        self.carry = self.counts = _NO_VECTOR
+        self.carry, self.counts = _NO_TABLE, _NO_VECTOR
         self._waiting: list[_Swept] = []
 
     def sweep(self, open_ended: bool = False, offsets: Floats = _NO_VECTOR) -> Iterator[_Swept]:
         """Add to `totals` block by block. If `open_ended`, leave the next column in `carry`."""
         network, n = self.network, self.evidence.count
-        run = sum_kernels.sweep.sized(n, len(self.evidence))
         for block in self.evidence.blocks(open_ended):
-            rows, size = slice(block.first, block.stop), block.stop - block.first
+            rows, groups = slice(block.first, block.stop), Groups.of(block.bounds)
             lookup, codes = self.evidence.rows(block.first, block.stop)
-            first = self.carry if block.continued else network.log_first
-            self.carry = np.empty(n) if block.continues else _NO_VECTOR
-            found, breaks, gauges = np.empty(len(block.bounds) - 1), _NO_BREAKS, _NO_TABLE
+            first = self.carry[0] if block.continued else network.log_first
+            self.carry = np.empty((1, n)) if block.continues else _NO_TABLE
+            breaks, gauges = _NO_BREAKS, _NO_TABLE
             if len(self.table):
-                breaks, gauges = np.empty(size, dtype=np.int64), np.empty((size, n))
-            glides = run(
+                breaks = np.empty(groups.steps, dtype=np.int64)
+                gauges = np.empty((groups.steps * groups.lanes, n))
+            totals = self.totals[block.sequence :]
+            earlier = totals[0] if len(offsets) else 0
+            glides = sweep_kernel.sweep.sized(n, len(self.evidence), lanes=groups.lanes)(
                 *network.for_sweep,
-                *(first, network.log_last, lookup.logs, lookup.weights, codes, block.bounds),
-                *(found, self.carry, self.table[rows], offsets[rows], breaks, gauges),
+                *(
+                    first,
+                    network.log_last,
+                    lookup.logs,
+                    *lookup.weights,
+                    codes,
+                    block.bounds,
+                    groups.order,
+                ),
+                *(totals, self.carry, self.table[rows], offsets[rows], breaks, gauges),
             )
             if len(offsets):
-                offsets[rows] += self.totals[0]
-            if lookup.shifts is not None:
-                found += lookup.shift_totals(codes, block.bounds)
-            self.totals[block.sequence : block.sequence + len(found)] += found
-            yield _Swept(block, breaks[:glides], gauges[:glides], (lookup, codes))
+                offsets[rows] += earlier
+            yield _Swept(
+                block, groups, breaks[:glides], gauges[: glides * groups.lanes], (lookup, codes)
+            )
 
     def smooth(self, open_ended: bool = False) -> Iterator[None]:
         """Sweep, and go back over each sequence as it ends, while it is still in the cache."""
         for swept in self.sweep(open_ended):
             if swept.block.continues:
                 self._waiting.append(
-                    _Swept(swept.block, swept.breaks.copy(), swept.gauges.copy(), None)
+                    swept._replace(
+                        breaks=swept.breaks.copy(), gauges=swept.gauges.copy(), rows=None
+                    )
                 )
             else:
                 self._waiting.append(swept)
@@ -78,14 +91,21 @@ class _Pass:
 
     def go_back(self, after: Floats) -> Iterator[None]:
         """Turn the waiting blocks into posteriors, given the posterior `after` them, if any."""
-        run = sum_kernels.smooth.sized(self.evidence.count, len(self.evidence))
+        n, steps = self.evidence.count, len(self.evidence)
         while self._waiting:
-            block, breaks, gauges, rows = self._waiting.pop()
+            block, groups, breaks, gauges, rows = self._waiting.pop()
             lookup, codes = rows or self.evidence.rows(block.first, block.stop)
             table = self.table[block.first : block.stop]
-            run(
+            smooth_kernel.smooth.sized(n, steps, lanes=groups.lanes)(
                 *self.network.for_smoothing,
-                *(self.network.log_last, lookup.logs, lookup.weights, codes, block.bounds),
+                *(
+                    self.network.log_last,
+                    lookup.logs,
+                    *lookup.weights,
+                    codes,
+                    block.bounds,
+                    groups.order,
+                ),
                 *(after, table, breaks, gauges, self.counts),
             )
             after = table[0] if block.continued else after
@@ -119,7 +139,7 @@ def _meet(observations: Observations, left: _Pass, right: _Pass) -> Floats:
     """Complete the total from the two open-ended sweeps; return the middle row's log posterior."""
     emissions = observations.log_emissions([len(left.evidence)])[0]
     top = max(emissions.max(), -1e308)
-    joint = left.carry + right.carry + (emissions - top)
+    joint = left.carry[0] + right.carry[0] + (emissions - top)
     left.totals += right.totals + log_sum(joint) + top
     return normalised(joint)
 
@@ -158,16 +178,15 @@ def _log_table(observations: Observations, backward: bool) -> LogTable:
     table, offsets = empty_table(observations), np.empty(len(observations))
     evidence = Evidence.of(observations).stretch(order)
     sweep = _Pass(network.reversed if backward else network, evidence, np.zeros(1), table).sweep
-    for block, breaks, gauges, (lookup, codes) in sweep(offsets=offsets):  # type: ignore[misc]
+    for block, _, breaks, gauges, (lookup, codes) in sweep(offsets=offsets):  # type: ignore[misc]
         rows = slice(block.first, block.stop)
         table[rows] = log(table[rows])
         if gauges.any():
             table[rows] += np.repeat(gauges, np.diff(breaks, append=len(codes)), axis=0)
         if not backward:
-            table[rows] += lookup.logs.take(codes, axis=0)
-        if lookup.shifts is not None:
-            sums = np.cumsum(lookup.shifts.take(codes))
-            offsets[rows] += np.append(0, sums[:-1]) if backward else sums
+            shifts = lookup.weights[1].take(codes) if lookup.unbounded else np.zeros(1)
+            table[rows] += lookup.logs.take(codes, axis=0) - shifts[:, None]
+            offsets[rows] += shifts
     return LogTable(table[order], offsets[order])
 
 
@@ -213,4 +232,4 @@ def smooth(observations: Observations, count_moves: bool = False) -> Smoothed:
 def _back_and_turned(reversed_pass: _Pass, after: Floats) -> Iterator[None]:
     yield from reversed_pass.go_back(after)
     table = reversed_pass.table
-    sum_kernels.turn_over.sized(table.shape[1], len(table))(table)
+    smooth_kernel.turn_over.sized(table.shape[1], len(table))(table)

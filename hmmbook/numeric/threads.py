@@ -1,18 +1,25 @@
 """Two halves of one job on two cores. Compiled kernels release the GIL."""
 
-import threading
+import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import chain
 from typing import Any
 
-# Below about half a millisecond of work, starting a thread costs more than it saves.
-_LEAST_WORK = 4_000_000
+# Below about a quarter of a millisecond of work, waking a thread costs more than it saves.
+_LEAST_WORK = 2_500_000
 
 
 def worth_splitting(steps: int, states: int) -> bool:
     """The answer depends on the sizes alone, so results are the same on any number of cores."""
     return steps >= 64 and steps * (states * (states + 8) + 40) >= _LEAST_WORK
+
+
+@cache
+def _worker(_process: int) -> ThreadPoolExecutor:
+    """A forked process inherits no threads, so each has its own."""
+    return ThreadPoolExecutor(1, "hmmbook")
 
 
 def run_together(*jobs: Iterable[Any]) -> None:
@@ -21,17 +28,19 @@ def run_together(*jobs: Iterable[Any]) -> None:
         for _ in chain(*jobs):
             pass
         return
-    stopping = threading.Event()
+    stopping = False
 
     def exhaust(job: Iterable[Any]) -> None:
         for _ in job:
-            if stopping.is_set():
+            if stopping:
                 return
 
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            second = pool.submit(exhaust, jobs[1])
-            exhaust(jobs[0])
+    second = _worker(os.getpid()).submit(exhaust, jobs[1])
+    try:
+        exhaust(jobs[0])
+        if second.cancel():  # the worker is busy with another caller's job
+            exhaust(jobs[1])
+        else:
             second.result()
-        finally:
-            stopping.set()
+    finally:
+        stopping = True

@@ -1,8 +1,9 @@
 """Turning a sequence of labels into an array of positions, quickly."""
 
-from collections.abc import Iterable
+from array import array
 from contextlib import suppress
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from hmmbook.parameters.errors import HMMError, listed, quoted
 from hmmbook.parameters.labels import NULL, Labels, Unseen, is_absent, plain, words
 from hmmbook.parameters.layouts import is_list
 
-_UNKNOWN, _SHORT = -1, 300
+_UNKNOWN, _SHORT, _BATCH = -1, 300, 4_096
 _WIDEST_LOOKUP = 1 << 21
 
 
@@ -135,12 +136,13 @@ class Encoder:
             codes = np.array([self.code(symbol) for symbol in symbols], dtype=np.int32)
         return self._checked(codes, symbols)
 
-    def _looked_up(self, symbols: Iterable[Any], codes: dict[Any, int]) -> Ints:
-        found = map(codes.__getitem__, symbols)
-        if self.absent < 255:
-            # bytearray consumes an iterator about twice as fast as numpy does.
-            return np.frombuffer(bytearray(found), dtype=np.uint8).astype(np.int32)
-        return np.fromiter(found, dtype=np.int32)
+    def _looked_up(self, symbols: Any, codes: dict[Any, int]) -> Ints:
+        found = array("I")
+        for first in range(0, len(symbols), _BATCH):
+            # itemgetter looks many keys up in one call. Of one key it makes no tuple, so add one.
+            found += array("I", itemgetter(*symbols[first : first + _BATCH], symbols[0])(codes))
+            found.pop()
+        return np.frombuffer(found, dtype=np.int32)
 
     def _checked(self, codes: Ints, symbols: Any) -> Ints:
         if codes.min(initial=0) != _UNKNOWN:

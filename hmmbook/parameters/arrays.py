@@ -21,6 +21,12 @@ def frozen(array: AnyArray) -> AnyArray:
     return view
 
 
+def packed(values: Any) -> Floats:
+    """Return floats in the one layout that kernels are compiled for, copying only if need be."""
+    array = np.ascontiguousarray(values, dtype=float)
+    return array if array.flags.writeable and array.flags.aligned else array.copy()
+
+
 def log(values: Any) -> Floats:
     """Return natural logs, with log 0 = -inf and no warning."""
     with np.errstate(divide="ignore"):

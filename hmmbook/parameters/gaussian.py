@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from hmmbook.parameters import gaussian_kernels
-from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes
+from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes, packed
 from hmmbook.parameters.entries import exact
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
@@ -72,36 +72,30 @@ class Gaussian(Family):
     def _roots(self) -> Floats:
         return np.asarray(np.linalg.cholesky(self.matrices), dtype=float)
 
-    @cached_property
-    def _whitening(self) -> Floats:
-        return np.linalg.inv(self._roots) * math.sqrt(0.5)
-
-    @cached_property
-    def _log_peaks(self) -> Floats:
-        scales = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
-        return -scales - self.dimensions * math.log(2 * math.pi) / 2
-
     @property
     def _correlated(self) -> bool:
         return self.covariances.ndim == 3 and self.dimensions > 1
 
     @cached_property
-    def _by_dimension(self) -> tuple[Floats, Floats, Floats]:
-        scales = np.diagonal(self._whitening, axis1=1, axis2=2)
-        return self._centres.T.copy(), scales.T.copy(), self._log_peaks[:, 0].copy()
+    def _for_kernel(self) -> tuple[Floats, Floats, Floats]:
+        deviations = np.diagonal(self._roots, axis1=1, axis2=2)
+        whitening = math.sqrt(0.5) / deviations
+        if self._correlated:
+            below = np.linalg.inv(self._roots)[:, *np.tril_indices(self.dimensions, -1)]
+            whitening = np.hstack([whitening, below * math.sqrt(0.5)])
+        peaks = -np.log(deviations).sum(axis=1) - self.dimensions * math.log(2 * math.pi) / 2
+        return self._centres.copy(), whitening.copy(), peaks
 
     def log_likelihood(self, values: Floats) -> Floats:
-        points = np.require(values.reshape(len(values), self.dimensions), float, ["C", "W"])
-        if self.dimensions > 1 and has_holes(points):
-            return self._marginal_log_likelihood(points.T, np.isnan(points.T))
-        if self._correlated:
-            # Time runs along the last axis, where numpy's loops are fastest.
-            gaps = self._whitening @ (np.ascontiguousarray(points.T) - self._centres[:, :, None])
-            return (self._log_peaks - np.einsum("ndt,ndt->nt", gaps, gaps)).T
-        logs = np.empty((len(points), len(self)))
-        run = gaussian_kernels.log_densities.sized(len(self), points.size)
-        run(points, *self._by_dimension, logs)
-        return logs
+        size, (centres, whitening, peaks) = self.dimensions, self._for_kernel
+        points, logs = (
+            packed(values.reshape(len(values), size)),
+            np.empty((len(values), len(peaks))),
+        )
+        run = gaussian_kernels.log_densities.for_rows(size, len(points), 8 * whitening.size)
+        if run(points, centres, whitening, peaks, logs):
+            return logs
+        return self._marginal_log_likelihood(points.T, np.isnan(points.T))
 
     def _marginal_log_likelihood(self, points: Floats, holes: Any) -> Floats:
         """Integrate out the coordinates that are missing."""
@@ -119,7 +113,7 @@ class Gaussian(Family):
         return draws[:, 0] if self.means.ndim == 1 else draws
 
     def fit(self, values: Floats, weights: Floats) -> Self:
-        points = np.require(values.reshape(len(values), -1), float, ["C", "W"])
+        points = packed(values.reshape(len(values), -1))
         estimate = self._joint_moments if self._correlated or has_holes(points) else self._moments
         means, matrices = estimate(points, weights)
         covariances = self._in_own_form(_floored(matrices, _scales(values)))
@@ -132,7 +126,7 @@ class Gaussian(Family):
         )
         for _ in range(2):
             sums = np.zeros((3, *centres.shape))
-            run(points, np.require(weights, float, ["C", "W"]), centres, sums)
+            run(points, packed(weights), centres, sums)
             shifts, squares = sums[1:] / sums[0]
             centres, variances = centres + shifts, squares - shifts**2
             if (variances > 1e-3 * squares).all():  # else digits were lost: go again from here

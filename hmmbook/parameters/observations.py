@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -69,10 +69,6 @@ class Observations:
         bounds = np.append(0, np.cumsum(lengths[chosen]))
         return Observations(self.parameters, self.data[np.repeat(chosen, lengths)], bounds)
 
-    def split(self, rows: Any) -> list[Any]:
-        """Cut an array with a row for each observation into one for each sequence."""
-        return [rows[first:stop] for first, stop in pairwise(self.bounds.tolist())]
-
     def label(self, row: int) -> Any:
         """Return the observation at `row` as a user would write it; None if it is missing."""
         value, emissions = self.data[row], self.parameters.emissions
@@ -126,35 +122,40 @@ def single(parameters: Parameters, data: Any, index: Any = None) -> Observations
     return Observations(parameters, data, np.array((0, len(data))), index)
 
 
-def read_observations(parameters: Parameters, given: Any) -> Observations:
-    """Read one sequence."""
+def read_observations(parameters: Parameters, given: Any, to_keep: bool = True) -> Observations:
+    """Read one sequence. Unless it is `to_keep`, it may share memory with what was given."""
     data = _encoded(parameters, as_sequence(given))
     if not len(data) and parameters.end is None:
         raise HMMError(
             "observations: the sequence is empty. Give at least one symbol; only a model with "
             "an end can produce none."
         )
-    return single(parameters, data, given.index if is_pandas(given) else None)
+    return single(parameters, _own(data, to_keep), given.index if is_pandas(given) else None)
 
 
-def read_sequences(parameters: Parameters, given: Any) -> Observations:
+def read_sequences(parameters: Parameters, given: Any, to_keep: bool = True) -> Observations:
     """Read several sequences, and keep them apart."""
     sequences = as_sequences(given)
     try:
         data, lengths = _encoded_together(parameters, sequences)
     except (ValueError, TypeError):
-        data, lengths = None, [0]
-    if data is None or (parameters.end is None and 0 in lengths):
+        data = None
+    if data is None or (parameters.end is None and not lengths.all()):
         parts = []
         for number, sequence in enumerate(sequences, start=1):
             try:
                 parts.append(read_observations(parameters, sequence).data)
             except HMMError as error:
                 raise HMMError(f"sequence {number}: {error}") from None
-        data, lengths = np.concatenate(parts or [np.empty(0, np.int32)]), list(map(len, parts))
+        data, lengths = np.concatenate(parts or [np.empty(0, np.int32)]), _lengths(parts)
     bounds = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=bounds[1:])
-    return Observations(parameters, data, bounds)
+    lengths.cumsum(out=bounds[1:])
+    return Observations(parameters, _own(data, to_keep), bounds)
+
+
+def _own(data: Any, to_keep: bool) -> Any:
+    """Codes are always new, but floats may be the caller's, who is free to change them later."""
+    return data.copy() if to_keep and data.dtype.kind == "f" else data
 
 
 def read_path(observations: Observations, given: Any) -> Ints:
@@ -211,18 +212,22 @@ def _encoded_together(parameters: Parameters, sequences: Any) -> tuple[Any, Any]
     """Encode sequences of one kind in one pass; return None where they are not of one kind."""
     if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
         joined = sequences.reshape(-1, *sequences.shape[2:])
-        return _encoded(parameters, joined), [sequences.shape[1]] * len(sequences)
+        return _encoded(parameters, joined), np.full(len(sequences), sequences.shape[1])
     kinds = set(map(type, sequences))
     if kinds == {np.ndarray}:
-        joined = np.concatenate(sequences, casting="no")
+        joined = np.concatenate(sequences, casting="no") if len(sequences) > 1 else sequences[0]
     elif kinds and kinds <= {list, tuple}:
         joined = list(chain.from_iterable(sequences))  # type: ignore[assignment]
     elif kinds == {str} and len(parameters.alphabet) and parameters.encoder.spelled_by_characters:
         joined = "".join(sequences)  # type: ignore[assignment]
     else:
-        return None, []
+        return None, None
     data = _encoded(parameters, joined)
-    return data if len(data) == len(joined) else None, list(map(len, sequences))
+    return data if len(data) == len(joined) else None, _lengths(sequences)
+
+
+def _lengths(sequences: Any) -> Ints:
+    return np.fromiter(map(len, sequences), np.int64, len(sequences))
 
 
 def _encoded(parameters: Parameters, sequence: Any) -> Any:
@@ -257,13 +262,13 @@ def as_numbers(sequence: Any, missing: tuple[Any, ...] = ()) -> Floats:
     if isinstance(sequence, str):
         sequence = words(sequence)
     try:
-        values = np.array(sequence, dtype=float)
+        values = np.asarray(sequence, dtype=float, order="C")
     except (TypeError, ValueError, OverflowError):
         width = next((len(item) for item in sequence if is_list(item)), None)
         values = np.array([_number(item, t, missing, width) for t, item in enumerate(sequence, 1)])
     for mark in missing:
         if isinstance(mark, int | float):
-            values[values == mark] = np.nan
+            values = np.where(values == mark, np.nan, values)
     return values
 
 

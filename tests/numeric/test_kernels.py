@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -10,8 +11,7 @@ import sympy
 from hmmlearn import hmm
 
 import hmmbook as hb
-from hmmbook import compiling
-from hmmbook.numeric import counts, max_kernels, sum_kernels
+from hmmbook.numeric import counts, smooth_kernel, sweep_kernel, viterbi_kernel
 from hmmbook.numeric.evidence import Evidence
 from hmmbook.parameters.observations import read_observations
 from tests.support import M, in_logs, random_model
@@ -96,9 +96,9 @@ def test_plain_and_compiled_kernels_give_the_same_bits(seed, monkeypatch):
     model, data, _ = hostile(seed)
 
     def answers(budget):
-        monkeypatch.setattr(compiling, "PLAIN_BUDGET", budget)
-        for kernel in (sum_kernels.sweep, sum_kernels.smooth, max_kernels.decode):
-            monkeypatch.setattr(kernel, "_compiled", {})
+        monkeypatch.setattr("hmmbook.compiling.kernel.PLAIN_BUDGET", budget)
+        for kernel in (sweep_kernel.sweep, smooth_kernel.smooth, viterbi_kernel.decode):
+            monkeypatch.setattr(kernel, "_compiled", defaultdict(dict))
         part = data[:60]
         return (
             model.posterior(part).values,

@@ -1,0 +1,148 @@
+"""What each of the words in `words` compiles to. Importing this teaches them to numba."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import carray, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, overload, register_jitable, type_callable
+
+from hmmbook.compiling import words
+from hmmbook.compiling.kernel import INLINE
+from hmmbook.compiling.lanes import Lanes, put_together, taken_apart, widest
+
+_WORD, _CACHE_LINE = ir.IntType(64), 64
+
+
+def _instruction(word: Any, result: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Compile `word` in place by the decorated function. `result` gives its type."""
+    type_callable(word)(lambda _context: result)
+    return lower_builtin(word, types.VarArg(types.Any))  # type: ignore[no-any-return]
+
+
+def _floats(lane: Any) -> Any:
+    return Lanes(types.float64) if isinstance(lane, Lanes) else types.float64
+
+
+def _chosen(condition: Any, yes: Any, no: Any) -> Any:
+    kind = widest(yes, no)
+    return kind if any(isinstance(k, Lanes) for k in (condition, yes, no)) else kind.element
+
+
+@_instruction(words.choose, _chosen)
+def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    yes, no = (
+        context.cast(builder, arguments[k], signature.args[k], signature.return_type)
+        for k in (1, 2)
+    )
+    return builder.select(arguments[0], yes, no)
+
+
+@_instruction(
+    words.lane_numbers, lambda lanes: Lanes(types.int64) if len(lanes) > 1 else types.int64
+)
+def _lane_numbers(_context: Any, builder: Any, signature: Any, _arguments: Any) -> Any:
+    numbers = [_WORD(lane) for lane in range(len(signature.args[0]))]
+    return put_together(builder, numbers) if len(numbers) > 1 else numbers[0]
+
+
+def _teach_reduction(word: Any, instruction: str) -> None:
+    @_instruction(word, lambda value: getattr(value, "element", value))
+    def build(_context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if not isinstance(signature.args[0], Lanes):
+            return arguments[0]
+        if instruction == "fadd":
+            return reduce(builder.fadd, taken_apart(builder, arguments[0]))
+        mask = builder.bitcast(arguments[0], ir.IntType(words.LANES))
+        return builder.icmp_unsigned(instruction, mask, mask.type(-(instruction == "==")))
+
+
+_teach_reduction(words.some, "!=")
+_teach_reduction(words.every, "==")
+_teach_reduction(words.lane_sum, "fadd")
+
+
+@_instruction(words.bits_of, lambda x: Lanes(types.int64))
+@_instruction(words.float_of, lambda bits: Lanes(types.float64))
+def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+register_jitable(words.zeros)
+register_jitable(**INLINE)(words.larger)
+register_jitable(**INLINE)(words.smaller)
+
+
+@overload(words.exp, strict=False, jit_options=INLINE)
+def _exp(x: Any) -> Any:
+    return words.exp_in_lanes if isinstance(x, Lanes) else lambda x: math.exp(x)
+
+
+@overload(words.log, strict=False, jit_options=INLINE)
+def _log(x: Any) -> Any:
+    return (
+        words.log_in_lanes if isinstance(x, Lanes) else lambda x: math.log(x) if x > 0 else -np.inf
+    )
+
+
+@intrinsic
+def _aligned(_typing: Any, array: Any) -> Any:
+    """Move the array's data on to the next cache line, so that no vector straddles two."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        address = builder.add(builder.ptrtoint(view.data, _WORD), _WORD(_CACHE_LINE - 1))
+        view.data = builder.inttoptr(builder.and_(address, _WORD(-_CACHE_LINE)), view.data.type)
+        context.nrt.incref(builder, array, arguments[0])
+        return view._getvalue()
+
+    return array(array), build
+
+
+@overload(words.room, strict=False)
+def _room(shape: Any, lane: Any) -> Any:
+    kind = _floats(lane)
+    spare = 1 if isinstance(lane, Lanes) else _CACHE_LINE // 8
+    return lambda shape, lane: _aligned(np.empty((shape[0] + spare,) + shape[1:], kind)[: shape[0]])
+
+
+@intrinsic
+def _on_stack(_typing: Any, states: Any, lane: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(_floats(lane)), size=len(states))
+
+    return types.CPointer(_floats(lane))(states, lane), build
+
+
+@overload(words.scratch, inline="always", strict=False)
+def _scratch(states: Any, lane: Any) -> Any:
+    if isinstance(states, types.UniTuple):
+        return lambda states, lane: carray(_on_stack(states, lane), len(states))
+    return lambda states, lane: words.room((len(states),), lane)
+
+
+@intrinsic
+def _prefetch(_typing: Any, address: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(address), build
+
+
+@overload(words.fetch_ahead, strict=False, jit_options=INLINE)
+def _fetch_ahead(states: Any, table: Any, codes: Any, row: Any) -> Any:
+    def fetch(states: Any, table: Any, codes: Any, row: Any) -> None:
+        if len(table) > 1024 and 0 <= row + 8 < len(codes):
+            first = np.int64(table.ctypes.data) + 8 * len(states) * np.int64(codes[row + 8])
+            for line in range(0, 8 * min(len(states), 32) + 56, _CACHE_LINE):
+                _prefetch(first + line)
+
+    # Lanes already wait for several rows at once.
+    return (lambda states, table, codes, row: None) if isinstance(row, Lanes) else fetch

@@ -1,0 +1,116 @@
+"""The words that kernels are written in, with their meaning in plain Python.
+
+A kernel is written as if for one sequence. Run in *lanes*, each of its values stands for several
+sequences at once: a short numpy array in plain Python, and one SIMD register when compiled. So it
+branches only on `some(...)`, and uses `choose` where sequences may differ.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+LANES = 8
+
+
+def lane_numbers(lanes: Any) -> Any:
+    """Return 0 for one lane, else 0, 1, 2 ... across the lanes."""
+    return np.arange(len(lanes)) if len(lanes) > 1 else 0
+
+
+def room(shape: tuple[int, ...], lane: Any) -> Any:
+    """Return an empty array that holds a float for each lane in every entry."""
+    return np.empty((*shape, len(lane)) if type(lane) is np.ndarray else shape)
+
+
+def zeros(count: int, lane: Any) -> Any:
+    array = room((count,), lane)
+    for k in range(count):
+        array[k] = 0.0
+    return array
+
+
+def scratch(states: Any, lane: Any) -> Any:
+    """Return room for one column; compiled for a fixed size, it lives in registers."""
+    return room((len(states),), lane)
+
+
+def choose(condition: Any, yes: Any, no: Any) -> Any:
+    if type(condition) is np.ndarray:
+        return np.where(condition, yes, no)
+    return yes if condition else no
+
+
+def larger(a: Any, b: Any) -> Any:
+    return choose(a > b, a, b)
+
+
+def smaller(a: Any, b: Any) -> Any:
+    return choose(a < b, a, b)
+
+
+def some(condition: Any) -> bool:
+    return bool(condition.any() if type(condition) is np.ndarray else condition)
+
+
+def every(condition: Any) -> bool:
+    return bool(condition.all() if type(condition) is np.ndarray else condition)
+
+
+def lane_sum(value: Any) -> Any:
+    """Add up the lanes, from the first to the last."""
+    return value.cumsum()[-1] if type(value) is np.ndarray else value
+
+
+def fetch_ahead(states: Any, table: Any, codes: Any, row: Any) -> None:
+    """Compiled, ask the cache for the row of `table` that `codes` will need a few steps on."""
+
+
+def exp(x: Any) -> Any:
+    return exp_in_lanes(x) if type(x) is np.ndarray else math.exp(x)
+
+
+def log(x: Any) -> Any:
+    """Return log x, or -inf if x is not positive."""
+    return log_in_lanes(x) if type(x) is np.ndarray else math.log(x) if x > 0 else -math.inf
+
+
+def bits_of(x: Any) -> Any:
+    return x.view(np.int64)
+
+
+def float_of(bits: Any) -> Any:
+    return bits.view(np.float64)
+
+
+# The C library takes one number at a time, so lanes use series. Both are right to 2 ulp.
+_LOG_2_HIGH = math.floor(math.log(2) * 2**32) / 2**32  # so that a small multiple is exact
+_LOG_2_LOW = 1.9082149292705877e-10
+_ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a float's exponent in the lowest bits
+_EXP_TERMS = tuple(tuple(1 / math.factorial(k + n) for n in range(4)) for k in (10, 6, 2))
+_LOG_TERMS = tuple(2 / k for k in range(21, 2, -2))
+_ROOT_OF_A_HALF = int(bits_of(np.sqrt(0.5)))
+
+
+def exp_in_lanes(x: Any) -> Any:
+    """exp x = 2^k · exp r, with r small. It is for x up to 709, and 0 below -708."""
+    rounded = x * math.log2(math.e) + _ROUNDER
+    k = rounded - _ROUNDER
+    r = x - k * _LOG_2_HIGH - k * _LOG_2_LOW
+    square, series = r * r, 0.0
+    for a, b, c, d in _EXP_TERMS:  # in fours, which need not wait for each other
+        series = series * (square * square) + ((a + b * r) + (c + d * r) * square)
+    return choose(
+        x >= -708.0, (1.0 + (r + square * series)) * float_of(bits_of(rounded) << 52), 0.0
+    )
+
+
+def log_in_lanes(x: Any) -> Any:
+    """log x = k log 2 + 2 atanh f, with f small. It is for normal floats."""
+    k = (bits_of(x) - _ROOT_OF_A_HALF) >> 52
+    near_one = float_of(bits_of(x) - (k << 52))
+    f = (near_one - 1.0) / (near_one + 1.0)
+    series = f * 0.0
+    for term in _LOG_TERMS:
+        series = (series + term) * (f * f)
+    return choose(x > 0, k * _LOG_2_HIGH + (2.0 * f + (f * series + k * _LOG_2_LOW)), -math.inf)

@@ -1,0 +1,51 @@
+"""Sequences in groups, one in each lane. A shorter one waits, so that they all end together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hmmbook.compiling.kernel import inlined
+from hmmbook.compiling.words import LANES, smaller
+from hmmbook.parameters.arrays import Ints
+
+SPARSE_FROM_STATES = 33
+_ROWS_WORTH_LANES = 1_000
+
+
+class Groups(NamedTuple):
+    order: Ints
+    """The sequences to run, which are never empty. In lanes, the longest come first."""
+    lanes: int
+    steps: int
+    """The lengths of the groups, added up."""
+
+    @classmethod
+    def of(cls, bounds: Ints, chosen: Any = None) -> "Groups":
+        """Use lanes if they would be a third full. The sizes alone decide."""
+        lengths = bounds[1:] - bounds[:-1]
+        lengths = lengths if chosen is None else lengths * chosen
+        order = lengths.nonzero()[0]
+        if len(order) < 3 or (rows := int(lengths.sum())) < _ROWS_WORTH_LANES:
+            return cls(order, 1, int(bounds[-1]))
+        by_length = order
+        if (longest := int(lengths.max())) * len(order) > rows:
+            shortfalls = (longest - lengths).astype(np.min_scalar_type(longest))  # sorts by radix
+            by_length = shortfalls.argsort(kind="stable")[: len(order)]
+        steps = int(lengths[by_length[::LANES]].sum())
+        return cls(by_length, LANES, steps) if 3 * rows >= LANES * steps else cls(order, 1, rows)
+
+
+@inlined
+def group(bounds: Any, order: Any, place: int, lane: Any) -> tuple[Any, tuple[Any, Any, int]]:
+    """Return the sequences from `place` on in `order`, and their span. The last fills spare lanes.
+
+    A span is (origin, first, length): step t reads row origin + t, or waits at row `first`.
+    """
+    s = order[smaller(place + lane, len(order) - 1)]
+    length = bounds[order[place] + 1] - bounds[order[place]]
+    return s, (bounds[s + 1] - length, bounds[s], length)
+
+
+@inlined
+def is_sparse(states: Any, moves: Any) -> bool:
+    return len(states) >= SPARSE_FROM_STATES and len(moves) < len(states) * len(states)

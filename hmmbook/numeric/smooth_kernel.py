@@ -1,0 +1,184 @@
+"""The way back over the table that the sweep wrote, which leaves the posteriors in its place."""
+
+from typing import Any
+
+from hmmbook.compiling.kernel import Kernel, helper
+from hmmbook.compiling.words import (
+    choose,
+    exp,
+    fetch_ahead,
+    lane_numbers,
+    lane_sum,
+    larger,
+    room,
+    scratch,
+    some,
+    zeros,
+)
+from hmmbook.numeric.groups import group, is_sparse
+from hmmbook.numeric.log_steps import finish, log_emitted, log_multiply, regauge
+from hmmbook.numeric.sweep_kernel import multiply
+
+
+@helper
+def _glide_back(
+    states: Any,
+    moves: Any,
+    reading: Any,
+    span: Any,
+    begin: int,
+    last: Any,
+    table: Any,
+    counting: Any,
+) -> None:
+    """Replace one glide's rows by posteriors. `ratio` is γ_t / p_t, which is b(o_t) · β_t scaled.
+
+    If `pairs` has room, add to it the expected count of each move divided by the move.
+    """
+    n, (origin, first, stop) = len(states), span
+    (sources, targets, weights, codes), (pairs, counted) = reading, counting
+    ratio, ahead = scratch(states, first), scratch(states, first)
+    emitted, share = scratch(states, first), scratch(states, first)
+    row, done = larger(origin + stop - 1, first), origin + stop <= first
+    for j in range(n):
+        p = table[row, j]
+        ratio[j] = choose(done | (p == 0), 0.0, last[j] / p)
+        table[row, j] = choose(done, p, last[j])
+    for t in range(stop - 2, begin - 1, -1):
+        multiply(states, ratio, moves, targets, sources, ahead)
+        row, done = larger(origin + t, first), origin + t < first
+        fetch_ahead(states, weights, codes, row - 16)
+        code = codes[row]
+        for j in range(n):
+            p, b = table[row, j], weights[code, j]
+            b = choose((b > 1e-300) & (p > 0), b, 0.0)
+            emitted[j] = p * b
+            ahead[j] *= b
+            share[j] = p * ahead[j]
+        total = 0.0
+        for j in range(n):
+            total += share[j]
+        # The sweep lifted its column here, or rounding has built up, or a lane is done.
+        if some(done | (total > 1 + 1e-13) | (total < 1 - 1e-13)):
+            scale = choose(done | (total == 0), 0.0, 1 / total)
+            for j in range(n):
+                emitted[j] *= scale
+                ahead[j] *= scale
+                share[j] *= scale
+            for j in range(n if some(done) else 0):
+                share[j] = choose(done, table[row, j], share[j])
+        if len(pairs) and is_sparse(states, moves):
+            for e in range(len(sources)):
+                pairs[e] += emitted[sources[e]] * (ratio[targets[e]] * counted)
+        elif len(pairs):
+            for j in range(n):
+                into, r = pairs[j * n :], ratio[j] * counted
+                for i in range(n):
+                    into[i] += emitted[i] * r
+        for j in range(n):
+            table[row, j], ratio[j] = share[j], ahead[j]
+
+
+@helper
+def _step_back(emitted: Any, edges: Any, after: Any, out: Any, spare: Any, counting: Any) -> None:
+    """out = the posterior one step before the posterior `after`, worked in logs."""
+    (sources, targets, log_moves), (counts, counted) = edges, counting
+    log_multiply(emitted, edges, spare, out)
+    for j in range(len(out)):
+        out[j] = 0.0
+    total = 0.0
+    for e in range(len(sources)):
+        gap = emitted[sources[e]] + log_moves[e] - spare[targets[e]]
+        flows = gap > -700
+        if some(flows):
+            flow = choose(flows, exp(gap), 0.0) * after[targets[e]]
+            out[sources[e]] += flow
+            total += flow
+            if len(counts):
+                counts[e] += lane_sum(flow * counted)
+    for j in range(len(out)):
+        out[j] /= choose(total > 0, total, 1.0)
+
+
+@helper
+def _empty_into(counts: Any, pairs: Any, moves: Any, slots: Any) -> None:
+    for e in range(len(counts)):
+        counts[e] += lane_sum(pairs[slots[e]] * moves[slots[e]])
+        pairs[slots[e]] = 0.0
+
+
+@Kernel
+def smooth(
+    states: Any,
+    lanes: Any,
+    moves: Any,
+    slots: Any,
+    sources: Any,
+    targets: Any,
+    log_moves: Any,
+    log_last: Any,
+    logs: Any,
+    weights: Any,
+    shifts: Any,
+    codes: Any,
+    bounds: Any,
+    order: Any,
+    after: Any,
+    table: Any,
+    breaks: Any,
+    gauges: Any,
+    counts: Any,
+) -> None:
+    """Turn the table that `sweep` wrote into posteriors, in place. `moves` is transposed.
+
+    `after` is the posterior of the row past this block if the sequence goes on, else empty.
+    If `counts` has room, each edge's expected count is added to it.
+    """
+    n, lane, edges = len(states), lane_numbers(lanes), (sources, targets, log_moves)
+    emitted, posterior, spare = room((n,), lane), room((n,), lane), room((n,), lane)
+    column, gauge, reading = room((n,), lane), room((n,), lane), (sources, targets, weights, codes)
+    pairs = zeros(len(moves) if len(counts) else 0, lane)
+    gauged, gauged_pairs, g = room((0,), lane), room((0,), lane), len(breaks)
+    for place in range((len(order) - 1) // len(lanes) * len(lanes), -1, -len(lanes)):
+        _, (origin, first, length) = group(bounds, order, place, lane)
+        stop, counted = length, choose(place + lane < len(order), 1.0, 0.0)
+        while stop:
+            g, row, wide = g - 1, larger(origin + stop - 1, first), False
+            for j in range(n):
+                column[j], gauge[j] = table[row, j], gauges[g * len(lanes) + lane, j]
+                wide |= gauge[j] < 0
+            log_emitted(column, gauge, logs, shifts, codes[row], emitted)
+            if stop == length and not len(after):
+                finish(emitted, log_last)
+                for j in range(n):
+                    posterior[j] = emitted[j]
+            else:
+                for j in range(n):
+                    following = (
+                        table[larger(origin + stop, first), j]
+                        if stop < length
+                        else after[j] + 0.0 * first
+                    )
+                    column[j] = choose(origin + stop > first, following, 0.0)
+                _step_back(emitted, edges, column, posterior, spare, (counts, counted))
+            span, begin = (origin, first, stop), breaks[g]
+            if some(wide) and stop - begin > 1:
+                if not len(gauged):
+                    gauged, gauged_pairs = zeros(len(moves), lane), zeros(len(pairs), lane)
+                regauge(gauge, edges, slots, 0.0, gauged)
+                counting = gauged_pairs, counted
+                _glide_back(states, gauged, reading, span, begin, posterior, table, counting)
+                _empty_into(counts, gauged_pairs, gauged, slots)
+            else:
+                _glide_back(states, moves, reading, span, begin, posterior, table, (pairs, counted))
+            stop = begin
+    _empty_into(counts, pairs, moves, slots)
+
+
+@Kernel
+def turn_over(states: Any, table: Any) -> None:
+    """Reverse the order of the rows, in place."""
+    for t in range(len(table) // 2):
+        near, far = table[t], table[len(table) - 1 - t]
+        for j in range(len(states)):
+            near[j], far[j] = far[j], near[j]

@@ -1,0 +1,189 @@
+"""The Viterbi kernel. It works in logs, where a product is a sum and nothing underflows."""
+
+import math
+from typing import Any
+
+from hmmbook.compiling.kernel import Kernel, helper, inlined
+from hmmbook.compiling.words import (
+    choose,
+    every,
+    fetch_ahead,
+    lane_numbers,
+    larger,
+    room,
+    scratch,
+    smaller,
+    some,
+)
+from hmmbook.numeric.groups import group, is_sparse
+from hmmbook.parameters.arrays import TIE
+
+UNKNOWN = -1
+_NEVER = -math.inf
+_FAR = 128.0  # a column is re-centred when it drifts this far from 0, which keeps ties sharp
+
+
+@inlined
+def _best_moves(states: Any, vector: Any, matrix: Any, out: Any) -> None:
+    """out[j] = max over i of vector[i] + matrix[i, j], four rows at a time."""
+    n, a = len(states), vector[0]
+    for j in range(n):
+        out[j] = a + matrix[j]
+    for i in range(1, n - 3, 4):
+        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        rows = matrix[i * n :]
+        for j in range(n):
+            near = larger(a + rows[j], b + rows[n + j])
+            far = larger(c + rows[2 * n + j], d + rows[3 * n + j])
+            out[j] = larger(out[j], larger(near, far))
+    for i in range(n - (n - 1) % 4, n):
+        a, rows = vector[i], matrix[i * n :]
+        for j in range(n):
+            out[j] = larger(out[j], a + rows[j])
+
+
+@inlined
+def _top(states: Any, column: Any) -> Any:
+    top = column[0]
+    for j in range(1, len(states)):
+        top = larger(top, column[j])
+    return top + 0.0
+
+
+@inlined
+def _centre(states: Any, column: Any) -> Any:
+    """Subtract the largest entry from them all, unless it is -inf; return what was subtracted."""
+    top = _top(states, column)
+    top = choose(top > _NEVER, top, 0.0)
+    for j in range(len(states)):
+        column[j] -= top
+    return top
+
+
+@helper
+def _fill(
+    states: Any,
+    matrix: Any,
+    sources: Any,
+    targets: Any,
+    logs: Any,
+    codes: Any,
+    span: Any,
+    column: Any,
+    table: Any,
+    offsets: Any,
+) -> Any:
+    """Advance `column` over the span. log δ_t = table[t] + an offset, and the last is returned."""
+    n, (origin, first, length) = len(states), span
+    now, arriving, offset = scratch(states, first), scratch(states, first), 0.0 * first
+    for j in range(n):
+        arriving[j] = column[j]
+    for t in range(length):
+        row = larger(origin + t, first)
+        fetch_ahead(states, logs, codes, row)
+        code, near, high = codes[row], False, False
+        for j in range(n):
+            now[j] = arriving[j] + logs[code, j]
+            near |= now[j] > -_FAR
+            high |= now[j] > _FAR
+        if some(high) or not every(near):
+            for j in range(n):
+                now[j] = logs[code, j]
+            offset += _centre(states, now)  # first, or an outlier would swamp what has arrived
+            for j in range(n):
+                now[j] += arriving[j]
+            offset += _centre(states, now)
+        for j in range(n):
+            table[t, j] = now[j]
+        if len(offsets):
+            offsets[row] = offset
+        if is_sparse(states, matrix):
+            for j in range(n):
+                arriving[j] = _NEVER
+            for e in range(len(sources)):
+                arriving[targets[e]] = larger(arriving[targets[e]], now[sources[e]] + matrix[e])
+        else:
+            _best_moves(states, now, matrix, arriving)
+        waiting = origin + t < first
+        if some(waiting):
+            offset = choose(waiting, 0.0, offset)
+            for j in range(n):
+                arriving[j] = choose(waiting, column[j], arriving[j])
+    for j in range(n):
+        column[j] = arriving[j]
+    return offset
+
+
+@inlined
+def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
+    """Return the best score, the first state that ties with it, and whether another does."""
+    n, top = len(states), _top(states, scores)
+    enough = smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
+    first, last = n - 1, 0
+    for i in range(n):
+        good = scores[i] >= enough
+        first, last = smaller(first, choose(good, i, n)), larger(last, choose(good, i, 0))
+    return top, first, first < last
+
+
+@Kernel
+def decode(
+    states: Any,
+    lanes: Any,
+    matrix: Any,
+    sources: Any,
+    targets: Any,
+    log_into: Any,
+    logs: Any,
+    codes: Any,
+    bounds: Any,
+    order: Any,
+    arriving: Any,
+    following: Any,
+    leaving: Any,
+    path: Any,
+    totals: Any,
+    ties: Any,
+    relative: Any,
+    offsets: Any,
+) -> None:
+    """Write the best path of each piece in `order`, its log-probability and its count of ties.
+
+    Piece s starts from the column `arriving[s]`, or from the only one. It leads into the state
+    `following[s]`, where N is the end; if that is UNKNOWN, the likeliest state is filled in.
+    `leaving[s]`, if there is room, gets the column that the next piece should start from.
+    Backpointers are not stored: the traceback works out the one that it needs in each row.
+    """
+    n, lane, longest = len(states), lane_numbers(lanes), 0
+    for g in range(0, len(order), len(lanes)):
+        longest = max(longest, bounds[order[g] + 1] - bounds[order[g]])
+    table, column, scores = room((longest, n), lane), room((n,), lane), scratch(states, lane)
+    for g in range(0, len(order), len(lanes)):
+        s, span = group(bounds, order, g, lane)
+        origin, first, length = span
+        for j in range(n):
+            column[j] = arriving[smaller(s, len(arriving) - 1), j]
+        offset = _fill(states, matrix, sources, targets, logs, codes, span, column, table, offsets)
+        state, onward = following[s], 0.0 * first
+        if len(leaving):
+            onward, likeliest, _ = _earliest(states, column)
+            following[s] = state = choose(state == UNKNOWN, likeliest, state)
+            _centre(states, column)
+            for j in range(n):
+                leaving[s, j] = column[j]
+        tie_count = 0 * first
+        for t in range(length - 1, -1, -1):
+            for i in range(n):
+                scores[i] = table[t, i] + log_into[state, i]
+            top, before, tied = _earliest(states, scores)
+            if t == length - 1:
+                totals[s] = offset + choose(state == n, top, onward)
+            done = origin + t < first
+            if some(done):
+                before, tied = choose(done, state, before), choose(done, False, tied)
+            path[larger(origin + t, first)] = state = before
+            tie_count += tied
+        ties[s] = tie_count
+        for t in range(length if len(relative) else 0):
+            for j in range(n):
+                relative[larger(origin + t, first), j] = table[t, j]
