@@ -16,11 +16,20 @@ from benchmarks.timing import seconds
 CALLS = ("likelihood", "Viterbi", "posterior", "fit", "sample")
 
 
+def by_sequence(case, found):
+    """Return a peer's rows for each sequence, whether they are padded or end to end."""
+    if case.sequences > 1 and len(found) == case.sequences:
+        return [rows[:length] for rows, length in zip(found, case.lengths, strict=True)]
+    return np.split(found, case.lengths.cumsum()[:-1])
+
+
 def agree(case, call, mine, theirs):
     if call == "sample":
         return True
+    if call == "posterior":
+        mine, theirs = (np.concatenate(by_sequence(case, found)) for found in (mine, theirs))
     if call == "Viterbi":  # tied paths may differ, so compare their probabilities
-        paths = (np.reshape(found, (case.sequences, -1)).astype(int) for found in (mine, theirs))
+        paths = (by_sequence(case, found) for found in (mine, theirs))
         scores = [
             sum(
                 case.model.score_path(*pair).log_probability
@@ -68,7 +77,7 @@ def main(wanted):
             answer = mine[call]()
             own = seconds(mine[call])
             if call == "likelihood":
-                moves = np.count_nonzero(case.model.transitions) * case.length * case.sequences
+                moves = np.count_nonzero(case.model.transitions) * case.lengths.sum()
                 used = moves / own / peak
             theirs, name = fastest_peer(case, call, answer, peers)
             shown = f"{own * 1e3 / (ITERATIONS if call == 'fit' else 1):.3g} ms"

@@ -18,10 +18,13 @@ class Case:
     """The alphabet's size, or a Gaussian's dimensions."""
     moves: str = "dense"
     given_as: str = "integers"
+    batch: str = "list"
+    """Several sequences come as a list, as one array, or as a list of ragged lengths."""
 
     def __str__(self):
         shape = f"{self.states} × {self.length:,}"
-        shape += f", {self.sequences:,} sequences" * (self.sequences > 1)
+        form = {"list": "in a list", "array": "in one array", "ragged": "of ragged lengths"}
+        shape += f", {self.sequences:,} {form[self.batch]}" * (self.sequences > 1)
         kind = f"{self.size:,} symbols" if self.emissions == "categorical" else self.emissions
         kind += f", {self.size}-D" * (self.emissions.startswith("Gaussian") and self.size > 1)
         extras = [word for word in (self.moves, self.given_as) if word not in ("dense", "integers")]
@@ -61,11 +64,19 @@ class Case:
         )
 
     @cached_property
+    def lengths(self):
+        """Ragged ones run evenly from a half to one and a half times `length`."""
+        spread = self.length // 2 * (self.batch == "ragged")
+        return self.length + np.random.default_rng(0).integers(-spread, spread + 1, self.sequences)
+
+    @cached_property
     def data(self):
-        """A list of sequences, in the form that the case names."""
-        drawn = self.model.sample(self.length * self.sequences, seed=1).observations
+        """The sequences, in the form that the case names."""
+        drawn = self.model.sample(self.lengths.sum(), seed=1).observations
         form = {"integers": np.asarray, "text": "".join, "labels": list}[self.given_as]
-        return [form(drawn[n : n + self.length]) for n in range(0, len(drawn), self.length)]
+        stops = self.lengths.cumsum()
+        parts = [form(drawn[a:b]) for a, b in zip(stops - self.lengths, stops, strict=True)]
+        return np.array(parts) if self.batch == "array" else parts
 
 
 CASES = [
@@ -82,7 +93,11 @@ CASES = [
     Case(256, 3_000),
     Case(4, 10_000),
     Case(3, 20, sequences=5_000),
+    Case(3, 20, sequences=5_000, batch="array"),
+    Case(3, 20, sequences=5_000, batch="ragged"),
     Case(12, 30, sequences=3_000),
+    Case(45, 24, sequences=2_000, batch="ragged"),
+    Case(150, 20, sequences=1_000, batch="array"),
     Case(17, 100_000, size=50_000),
     Case(2, 1_000_000, size=4, moves="sticky", given_as="text"),
     Case(6, 300_000, size=500, given_as="labels"),
@@ -96,6 +111,9 @@ CASES = [
     Case(6, 100_000, emissions="Gaussian", size=12),
     Case(5, 100_000, emissions="Gaussian full", size=4),
     Case(4, 50, sequences=2_000, emissions="Gaussian", size=1),
+    Case(4, 50, sequences=2_000, emissions="Gaussian", size=1, batch="array"),
+    Case(4, 50, sequences=2_000, emissions="Gaussian", size=1, batch="ragged"),
+    Case(5, 60, sequences=1_000, emissions="Gaussian", size=12, moves="left-right", batch="ragged"),
     Case(3, 500_000, emissions="Poisson"),
     Case(24, 50_000, emissions="Poisson"),
 ]

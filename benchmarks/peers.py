@@ -26,7 +26,7 @@ def ours(case):
         "fit": lambda: (
             hb.fit(model, data, ITERATIONS, tolerance=0, progress=False).model.transitions
         ),
-        "sample": lambda: model.sample(case.length * case.sequences).observations,
+        "sample": lambda: model.sample(case.lengths.sum()).observations,
     }
     if case.sequences > 1:
         calls["likelihood"] = lambda: model.log_likelihoods(data).sum()
@@ -43,8 +43,9 @@ def _encoder(case):
         codes[list(map(ord, alphabet))] = range(len(alphabet))
         return lambda: codes.take(np.frombuffer("".join(data).encode(), np.uint8))
     if case.given_as == "labels":
-        code = {label: n for n, label in enumerate(alphabet)}.__getitem__
-        return lambda: np.fromiter(map(code, data[0]), int, len(data[0]))
+        return lambda: case.model.parameters.encoder.encode(data[0])  # as quick as ours
+    if case.batch == "array":
+        return lambda: data.reshape(-1, *data.shape[2:])
     return lambda: np.concatenate(data) if len(data) > 1 else data[0]
 
 
@@ -55,7 +56,7 @@ def hmmlearn(case, implementation):
         peer.set_params(covars_prior=0, min_covar=0)
 
     def given():
-        return encode().reshape(case.length * case.sequences, -1), [case.length] * case.sequences
+        return encode().reshape(case.lengths.sum(), -1), case.lengths
 
     calls = {
         "likelihood": lambda: peer.score(*given()),
@@ -119,7 +120,31 @@ def dynamax_calls(case):
     log_emissions, kind = _jax_emissions(model)
     start, moves = jnp.array(model.start), jnp.array(model.transitions)
 
+    def padded(run):
+        """It needs one length. Past a sequence's end, nothing is seen and no state is left."""
+        steps, stay = jnp.arange(case.lengths.max()), jnp.eye(case.states)
+
+        def one(x, length):
+            logs = jnp.where(steps[:, None] < length, log_emissions(x), 0)
+            if run is not dynamax.hmm_posterior_mode:  # rows sum to 1, so the moves may go on
+                return run(start, moves, logs)
+            return run(start, None, logs, lambda t: jnp.where(t + 1 < length, moves, stay))
+
+        compiled = jax.jit(jax.vmap(one))
+
+        def call():
+            x, lengths = encode(), np.fromiter(map(len, case.data), int)
+            real = np.arange(len(steps)) < lengths[:, None]
+            block = np.zeros(real.shape + x.shape[1:], x.dtype)
+            block[real] = x
+            return np.asarray(compiled(block, lengths))
+
+        return call
+
     def batched(run):
+        if case.batch == "ragged":
+            return padded(run)
+
         def one(x):
             return run(start, moves, log_emissions(x))
 
@@ -154,13 +179,14 @@ def dynamax_calls(case):
             case.length * case.sequences / steps,
         ),
     }
-    # Its categorical E step builds a one-hot table, which a large alphabet makes too big.
-    return calls | ({"fit": fit} if case.size * case.length < 2e8 else {})
+    # Its E step takes one length, and builds a one-hot table that a large alphabet makes too big.
+    trains = case.size * case.length < 2e8 and case.batch != "ragged"
+    return calls | ({"fit": fit} if trains else {})
 
 
 def librosa_calls(case):
     model, encode = case.model, _encoder(case)
-    if case.emissions != "categorical":  # it takes probabilities, and has no emission families
+    if case.emissions != "categorical" or case.batch == "ragged":  # it offers neither
         return {}
 
     def viterbi():

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,7 +58,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
             "default_url": f"--LabApp.default_url=/lab/tree/{lessons[0].name}",
         }
         unset = [option for names, option in defaults.items() if not re.search(names, given)]
-        LabApp.launch_instance([*unset, *arguments[own:]])
+        # It works while the first lessons are read, so that the later ones need not wait.
+        with subprocess.Popen([sys.executable, "-P", "-m", "hmmbook.warm_up"]) as compiler:
+            try:
+                LabApp.launch_instance([*unset, *arguments[own:]])
+            finally:
+                compiler.terminate()
 
 
 if __name__ == "__main__":

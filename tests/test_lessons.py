@@ -1,5 +1,6 @@
 """nbval runs the lessons. These tests hold their form, and show that nbval can fail."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -59,3 +60,14 @@ def test_the_wheel_carries_the_lessons(tmp_path):
     )
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [p.name for p in LESSONS]
     assert len(list((tmp_path / "hmmbook").rglob("*.js"))) == 2
+
+
+def test_after_the_warm_up_no_lesson_compiles(tmp_path):
+    def run(*command):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        subprocess.run([sys.executable, "-m", *command], env=environment, check=True, cwd=ROOT)
+        return set(tmp_path.rglob("*.nbc"))
+
+    warmed = run("hmmbook.warm_up")
+    assert warmed
+    assert run("pytest", "-n0", "-q", "-p", "no:cacheprovider", "notebooks") == warmed

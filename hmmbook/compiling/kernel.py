@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 PLAIN_BUDGET = 1_000_000
 INLINE: Any = {"forceinline": True, "_nrt": False}  # and with no reference counting
 _MOST_UNROLLED_STATES, _MOST_UNROLLED_IN_LANES = 32, 8
-_STEPS_WORTH_UNROLLING = 2_000
+_STEPS_WORTH_UNROLLING = 500
 
 _compiling = threading.Lock()
 _helpers: list[tuple[Callable[..., Any], bool]] = []
@@ -67,7 +67,7 @@ class Kernel:
             return False
         self._plain_work += work
         # Once numba is loaded, one more kernel costs far less.
-        return self._plain_work < PLAIN_BUDGET / (20 if _compile.cache_info().currsize else 1)
+        return self._plain_work < PLAIN_BUDGET / (10 if _compile.cache_info().currsize else 1)
 
     def _built(self, count: int, unrolled: bool, lanes: int) -> Callable[..., Any]:
         unrolled &= count <= (_MOST_UNROLLED_IN_LANES if lanes > 1 else _MOST_UNROLLED_STATES)
@@ -89,7 +89,8 @@ class RowKernel(Kernel):
 
     def for_rows(self, count: int, rows: int, operations: int) -> Callable[..., Any]:
         """Return the form that suits `rows` rows, with so many operations on each."""
-        if self._stays_plain(LANES, operations * (3 + rows // 200)):
+        # A job that compiles its recursion compiles this too, so that it waits only once.
+        if self._stays_plain(LANES, 3 * operations + 40 * rows * (rows > _STEPS_WORTH_UNROLLING)):
             return partial(self._run_plain, range(count), range(max(rows, LANES)))
         return self._built(count, True, LANES)
 

@@ -56,6 +56,10 @@ def widest(*kinds: Any) -> Any:
     return Lanes(types.int64 if whole else types.boolean)
 
 
+def cast_all(context: Any, builder: Any, values: Any, kinds: Any, target: Any) -> list[Any]:
+    return [context.cast(builder, *given, target) for given in zip(values, kinds, strict=True)]
+
+
 def taken_apart(builder: Any, vector: Any) -> list[Any]:
     return [builder.extract_element(vector, _POSITION(lane)) for lane in range(LANES)]
 
@@ -98,10 +102,7 @@ def _teach_operator(function: Any, on_integers: str, on_floats: str = "") -> Non
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = widest(*signature.args)
-        a, b = (
-            context.cast(builder, value, given, kind)
-            for value, given in zip(arguments, signature.args, strict=True)
-        )
+        a, b = cast_all(context, builder, arguments, signature.args, kind)
         floats = kind.element == types.float64
         if compares:
             return (builder.fcmp_ordered if floats else builder.icmp_signed)(on_integers, a, b)
@@ -171,7 +172,7 @@ def _scatter(_typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 def _in_lanes(index: Any) -> bool:
-    return isinstance(index[0] if isinstance(index, types.BaseTuple) and index else index, Lanes)
+    return isinstance(next(iter(getattr(index, "types", ())), index), Lanes)
 
 
 @overload(operator.getitem, strict=False, jit_options=INLINE)

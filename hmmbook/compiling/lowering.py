@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, overload, register_jitable, type_callable
 
 from hmmbook.compiling import words
 from hmmbook.compiling.kernel import INLINE
-from hmmbook.compiling.lanes import Lanes, put_together, taken_apart, widest
+from hmmbook.compiling.lanes import Lanes, cast_all, put_together, taken_apart, widest
 
 _WORD, _CACHE_LINE = ir.IntType(64), 64
 
@@ -35,10 +35,7 @@ def _chosen(condition: Any, yes: Any, no: Any) -> Any:
 
 @_instruction(words.choose, _chosen)
 def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    yes, no = (
-        context.cast(builder, arguments[k], signature.args[k], signature.return_type)
-        for k in (1, 2)
-    )
+    yes, no = cast_all(context, builder, arguments[1:], signature.args[1:], signature.return_type)
     return builder.select(arguments[0], yes, no)
 
 
@@ -48,6 +45,20 @@ def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _lane_numbers(_context: Any, builder: Any, signature: Any, _arguments: Any) -> Any:
     numbers = [_WORD(lane) for lane in range(len(signature.args[0]))]
     return put_together(builder, numbers) if len(numbers) > 1 else numbers[0]
+
+
+def _teach_extreme(word: Any, comparison: Any) -> None:
+    @_instruction(word, lambda a, b: _chosen(a, a, b))
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = signature.return_type
+        a, b = cast_all(context, builder, arguments, signature.args, kind)
+        floats = getattr(kind, "element", kind) == types.float64
+        compare = builder.fcmp_ordered if floats else builder.icmp_signed
+        return builder.select(compare(comparison, a, b), a, b)
+
+
+_teach_extreme(words.larger, ">")
+_teach_extreme(words.smaller, "<")
 
 
 def _teach_reduction(word: Any, instruction: str) -> None:
@@ -73,8 +84,7 @@ def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> 
 
 
 register_jitable(words.zeros)
-register_jitable(**INLINE)(words.larger)
-register_jitable(**INLINE)(words.smaller)
+register_jitable(**INLINE)(words.padded)
 
 
 @overload(words.exp, strict=False, jit_options=INLINE)
@@ -107,22 +117,63 @@ def _aligned(_typing: Any, array: Any) -> Any:
 def _room(shape: Any, lane: Any) -> Any:
     kind = _floats(lane)
     spare = 1 if isinstance(lane, Lanes) else _CACHE_LINE // 8
-    return lambda shape, lane: _aligned(np.empty((shape[0] + spare,) + shape[1:], kind)[: shape[0]])
+    return lambda shape, lane: _aligned(np.empty((shape[0] + spare, *shape[1:]), kind)[: shape[0]])
+
+
+def _viewing(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    """Return an array over memory that something else keeps alive."""
+    view, element = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+    size, data = _WORD(context.get_abi_sizeof(element)), builder.bitcast(data, element.as_pointer())
+    context.populate_array(
+        view, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
+    )
+    return view._getvalue()
 
 
 @intrinsic
 def _on_stack(_typing: Any, states: Any, lane: Any) -> Any:
-    def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(_floats(lane)), size=len(states))
+    kind, size = types.Array(_floats(lane), 1, "C"), words.padded(len(states))
 
-    return types.CPointer(_floats(lane))(states, lane), build
+    def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        column = ir.ArrayType(context.get_data_type(kind.dtype), size)
+        data = cgutils.alloca_once(builder, column, zfill=True)
+        data.align = _CACHE_LINE
+        return _viewing(context, builder, kind, data, _WORD(size))
+
+    return kind(states, lane), build
 
 
 @overload(words.scratch, inline="always", strict=False)
 def _scratch(states: Any, lane: Any) -> Any:
     if isinstance(states, types.UniTuple):
-        return lambda states, lane: carray(_on_stack(states, lane), len(states))
-    return lambda states, lane: words.room((len(states),), lane)
+        return lambda states, lane: _on_stack(states, lane)
+    return words.scratch
+
+
+def _one_by_one(states: Any, lane: Any) -> bool:
+    few = isinstance(states, types.UniTuple) and len(states) < words.STATES_WORTH_A_REGISTER
+    return few or isinstance(lane, Lanes)
+
+
+@_instruction(words.abreast, lambda states, lane: types.int64)
+def _abreast(_context: Any, _builder: Any, signature: Any, _arguments: Any) -> Any:
+    return _WORD(1 if _one_by_one(*signature.args[:2]) else words.LANES)
+
+
+def _viewed(states: Any, lane: Any, array: Any) -> Any:
+    # A model's matrix is laid out on cache lines, but a copy of it may not be.
+    return (
+        array
+        if _one_by_one(states, lane)
+        else types.Array(Lanes(types.float64), 1, "C", aligned=False)
+    )
+
+
+@_instruction(words.by_register, _viewed)
+def _by_register(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[2])(context, builder, arguments[2])
+    length = builder.udiv(array.nitems, _abreast(context, builder, signature, ()))
+    return _viewing(context, builder, signature.return_type, array.data, length)
 
 
 @intrinsic

@@ -10,12 +10,17 @@ from typing import Any
 
 import numpy as np
 
-LANES = 8
+LANES, STATES_WORTH_A_REGISTER = 8, 5
 
 
 def lane_numbers(lanes: Any) -> Any:
     """Return 0 for one lane, else 0, 1, 2 ... across the lanes."""
     return np.arange(len(lanes)) if len(lanes) > 1 else 0
+
+
+def padded(count: int) -> int:
+    """Return `count` rounded up to fill whole registers."""
+    return (count + LANES - 1) // LANES * LANES
 
 
 def room(shape: tuple[int, ...], lane: Any) -> Any:
@@ -31,8 +36,18 @@ def zeros(count: int, lane: Any) -> Any:
 
 
 def scratch(states: Any, lane: Any) -> Any:
-    """Return room for one column; compiled for a fixed size, it lives in registers."""
-    return room((len(states),), lane)
+    """Return zeros for one padded column; compiled for a fixed size, they live in registers."""
+    return zeros(padded(len(states)), lane)
+
+
+def abreast(states: Any, lane: Any) -> int:
+    """Return how many states to take at once: a register's worth, if no sequences fill it."""
+    return 1 if type(lane) is np.ndarray or len(states) < STATES_WORTH_A_REGISTER else LANES
+
+
+def by_register(states: Any, lane: Any, array: Any) -> Any:
+    """View a padded array with `abreast` states in each entry."""
+    return array if abreast(states, lane) == 1 else array.reshape(-1, LANES)
 
 
 def choose(condition: Any, yes: Any, no: Any) -> Any:

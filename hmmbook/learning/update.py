@@ -127,7 +127,9 @@ def refitted(family: Family, values: Floats, weights: Floats, free: dict[str, Fl
     if has_holes(values):
         seen = seen_rows(values)
         values, weights = values[seen], weights[seen]
-    starved = ~(np.einsum("tj->j", weights) > _NO_DATA)
+    starved = ~(weights[:: len(weights) // 64 + 1].sum(axis=0) > _NO_DATA)
+    if starved.any():  # a few rows usually show that none is
+        starved = ~(np.einsum("tj->j", weights) > _NO_DATA)
     held = {name: starved | ~free.get(name, ~starved) for name in family.arrays}
     if all(states.all() for states in held.values()):
         return family

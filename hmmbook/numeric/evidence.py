@@ -114,8 +114,7 @@ class Evidence:
 
     def block_rows(self) -> int:
         """Return a number of rows that fits the cache and leaves room to interrupt."""
-        cells = 1 << 18 if isinstance(self.source, Lookup) else 1 << 16
-        return max(cells // self.count, min(2048, (1 << 30) // self.count**2))
+        return max((1 << 18) // max(self.count, 4), min(2048, (1 << 30) // self.count**2))
 
     def blocks(self, open_ended: bool = False, whole: bool = False) -> Iterator[Block]:
         """Cut the rows into blocks, and a long sequence too unless it must stay `whole`.

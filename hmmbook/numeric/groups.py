@@ -8,8 +8,7 @@ from hmmbook.compiling.kernel import inlined
 from hmmbook.compiling.words import LANES, smaller
 from hmmbook.parameters.arrays import Ints
 
-SPARSE_FROM_STATES = 33
-_ROWS_WORTH_LANES = 1_000
+_ROWS_WORTH_LANES, _MOST_FLOATS_PER_LANE = 1_000, 1 << 19
 
 
 class Groups(NamedTuple):
@@ -20,12 +19,12 @@ class Groups(NamedTuple):
     """The lengths of the groups, added up."""
 
     @classmethod
-    def of(cls, bounds: Ints, chosen: Any = None) -> "Groups":
+    def of(cls, bounds: Ints, floats_per_lane: int = 0) -> "Groups":
         """Use lanes if they would be a third full. The sizes alone decide."""
         lengths = bounds[1:] - bounds[:-1]
-        lengths = lengths if chosen is None else lengths * chosen
         order = lengths.nonzero()[0]
-        if len(order) < 3 or (rows := int(lengths.sum())) < _ROWS_WORTH_LANES:
+        few = len(order) < 3 or floats_per_lane > _MOST_FLOATS_PER_LANE
+        if few or (rows := int(lengths.sum())) < _ROWS_WORTH_LANES:
             return cls(order, 1, int(bounds[-1]))
         by_length = order
         if (longest := int(lengths.max())) * len(order) > rows:
@@ -44,8 +43,3 @@ def group(bounds: Any, order: Any, place: int, lane: Any) -> tuple[Any, tuple[An
     s = order[smaller(place + lane, len(order) - 1)]
     length = bounds[order[place] + 1] - bounds[order[place]]
     return s, (bounds[s + 1] - length, bounds[s], length)
-
-
-@inlined
-def is_sparse(states: Any, moves: Any) -> bool:
-    return len(states) >= SPARSE_FROM_STATES and len(moves) < len(states) * len(states)

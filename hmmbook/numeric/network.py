@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hmmbook.numeric.groups import SPARSE_FROM_STATES
+from hmmbook.compiling.words import LANES, padded
 from hmmbook.numeric.log_steps import LEAST
+from hmmbook.numeric.products import SPARSE_FROM_STATES
 from hmmbook.parameters.arrays import TIE, Floats, log
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
@@ -50,7 +51,12 @@ class Network:
         """Return one value per edge as the kernels read them, and each edge's place."""
         if self.sparse:
             return values, np.arange(len(values), dtype=np.uint32)
-        matrix, slots = np.full(len(self) ** 2, float(fill)), rows * np.uint32(len(self)) + columns
+        width = padded(len(self))
+        space, slots = (
+            np.full(len(self) * width + LANES, float(fill)),
+            rows * np.uint32(width) + columns,
+        )
+        matrix = space[-space.ctypes.data // 8 % LANES :][: len(self) * width]  # on cache lines
         matrix[slots] = values
         return matrix, slots
 

@@ -15,9 +15,9 @@ from hmmbook.compiling.words import (
     some,
     zeros,
 )
-from hmmbook.numeric.groups import group, is_sparse
+from hmmbook.numeric.groups import group
 from hmmbook.numeric.log_steps import finish, log_emitted, log_multiply, regauge
-from hmmbook.numeric.sweep_kernel import multiply
+from hmmbook.numeric.products import add_pairs, sum_products
 
 
 @helper
@@ -45,7 +45,7 @@ def _glide_back(
         ratio[j] = choose(done | (p == 0), 0.0, last[j] / p)
         table[row, j] = choose(done, p, last[j])
     for t in range(stop - 2, begin - 1, -1):
-        multiply(states, ratio, moves, targets, sources, ahead)
+        sum_products(states, ratio, moves, targets, sources, ahead)
         row, done = larger(origin + t, first), origin + t < first
         fetch_ahead(states, weights, codes, row - 16)
         code = codes[row]
@@ -67,14 +67,8 @@ def _glide_back(
                 share[j] *= scale
             for j in range(n if some(done) else 0):
                 share[j] = choose(done, table[row, j], share[j])
-        if len(pairs) and is_sparse(states, moves):
-            for e in range(len(sources)):
-                pairs[e] += emitted[sources[e]] * (ratio[targets[e]] * counted)
-        elif len(pairs):
-            for j in range(n):
-                into, r = pairs[j * n :], ratio[j] * counted
-                for i in range(n):
-                    into[i] += emitted[i] * r
+        if len(pairs):
+            add_pairs(states, emitted, ratio, counted, sources, targets, pairs)
         for j in range(n):
             table[row, j], ratio[j] = share[j], ahead[j]
 

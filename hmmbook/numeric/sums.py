@@ -46,7 +46,8 @@ class _Pass:
         """Add to `totals` block by block. If `open_ended`, leave the next column in `carry`."""
         network, n = self.network, self.evidence.count
         for block in self.evidence.blocks(open_ended):
-            rows, groups = slice(block.first, block.stop), Groups.of(block.bounds)
+            rows = slice(block.first, block.stop)
+            groups = Groups.of(block.bounds, len(network.for_sweep[0]))
             lookup, codes = self.evidence.rows(block.first, block.stop)
             first = self.carry[0] if block.continued else network.log_first
             self.carry = np.empty((1, n)) if block.continues else _NO_TABLE

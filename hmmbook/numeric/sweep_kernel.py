@@ -16,7 +16,7 @@ the least entry that is accepted: far below rounding.
 import math
 from typing import Any
 
-from hmmbook.compiling.kernel import Kernel, helper, inlined
+from hmmbook.compiling.kernel import Kernel, helper
 from hmmbook.compiling.words import (
     choose,
     every,
@@ -28,7 +28,7 @@ from hmmbook.compiling.words import (
     some,
     zeros,
 )
-from hmmbook.numeric.groups import group, is_sparse
+from hmmbook.numeric.groups import group
 from hmmbook.numeric.log_steps import (
     HIGH,
     LEAST,
@@ -41,33 +41,10 @@ from hmmbook.numeric.log_steps import (
     log_multiply,
     regauge,
 )
+from hmmbook.numeric.products import sum_products
 
 _LIFT = 2.0**60
 _LOG_LIFT = math.log(_LIFT)
-
-
-@inlined
-def multiply(states: Any, vector: Any, matrix: Any, sources: Any, targets: Any, out: Any) -> None:
-    """out = vector · matrix, by edges or else four rows at a time along contiguous memory."""
-    n, a = len(states), vector[0]
-    if is_sparse(states, matrix):
-        for j in range(n):
-            out[j] = 0.0
-        for e in range(len(sources)):
-            out[targets[e]] += vector[sources[e]] * matrix[e]
-        return
-    for j in range(n):
-        out[j] = a * matrix[j]
-    for i in range(1, n - 3, 4):
-        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
-        rows = matrix[i * n :]
-        for j in range(n):
-            near = a * rows[j] + b * rows[n + j]
-            out[j] += near + (c * rows[2 * n + j] + d * rows[3 * n + j])
-    for i in range(n - (n - 1) % 4, n):
-        a, rows = vector[i], matrix[i * n :]
-        for j in range(n):
-            out[j] += a * rows[j]
 
 
 @helper
@@ -97,7 +74,7 @@ def _glide(
         for j in range(n):
             b = weights[code, j]
             emitted[j] = now[j] * choose((b > 0) & (b < LEAST), LEAST, b)
-        multiply(states, emitted, moves, sources, targets, after)
+        sum_products(states, emitted, moves, sources, targets, after)
         if some(waiting):
             for j in range(n):
                 after[j] = choose(waiting, now[j], after[j])

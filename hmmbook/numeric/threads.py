@@ -7,18 +7,28 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 # Below about a quarter of a millisecond of work, waking a thread costs more than it saves.
 _LEAST_WORK = 2_500_000
 
 
+def work(steps: int, states: int) -> int:
+    """Return a job's cost, in units of roughly a tenth of a nanosecond."""
+    return steps * (states * (states + 8) + 40)
+
+
 def worth_splitting(steps: int, states: int) -> bool:
     """The answer depends on the sizes alone, so results are the same on any number of cores."""
-    return steps >= 64 and steps * (states * (states + 8) + 40) >= _LEAST_WORK
+    return steps >= 64 and work(steps, states) >= _LEAST_WORK
 
 
 @cache
 def _worker(_process: int) -> ThreadPoolExecutor:
     """A forked process inherits no threads, so each has its own."""
+    # glibc hands freed memory back at once, to be faulted in again for the next block at more than
+    # the cost of the arithmetic, until it has seen an allocation this large come and go.
+    np.empty(24 << 20, dtype=np.uint8)
     return ThreadPoolExecutor(1, "hmmbook")
 
 

@@ -15,7 +15,8 @@ from hmmbook.compiling.words import (
     smaller,
     some,
 )
-from hmmbook.numeric.groups import group, is_sparse
+from hmmbook.numeric.groups import group
+from hmmbook.numeric.products import best_sums
 from hmmbook.parameters.arrays import TIE
 
 UNKNOWN = -1
@@ -24,28 +25,12 @@ _FAR = 128.0  # a column is re-centred when it drifts this far from 0, which kee
 
 
 @inlined
-def _best_moves(states: Any, vector: Any, matrix: Any, out: Any) -> None:
-    """out[j] = max over i of vector[i] + matrix[i, j], four rows at a time."""
-    n, a = len(states), vector[0]
-    for j in range(n):
-        out[j] = a + matrix[j]
-    for i in range(1, n - 3, 4):
-        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
-        rows = matrix[i * n :]
-        for j in range(n):
-            near = larger(a + rows[j], b + rows[n + j])
-            far = larger(c + rows[2 * n + j], d + rows[3 * n + j])
-            out[j] = larger(out[j], larger(near, far))
-    for i in range(n - (n - 1) % 4, n):
-        a, rows = vector[i], matrix[i * n :]
-        for j in range(n):
-            out[j] = larger(out[j], a + rows[j])
-
-
-@inlined
 def _top(states: Any, column: Any) -> Any:
-    top = column[0]
-    for j in range(1, len(states)):
+    n, top = len(states), column[0]
+    for j in range(1, n - 3, 4):  # in fours, which need not wait for each other
+        near, far = larger(column[j], column[j + 1]), larger(column[j + 2], column[j + 3])
+        top = larger(top, larger(near, far))
+    for j in range(n - (n - 1) % 4, n):
         top = larger(top, column[j])
     return top + 0.0
 
@@ -97,13 +82,7 @@ def _fill(
             table[t, j] = now[j]
         if len(offsets):
             offsets[row] = offset
-        if is_sparse(states, matrix):
-            for j in range(n):
-                arriving[j] = _NEVER
-            for e in range(len(sources)):
-                arriving[targets[e]] = larger(arriving[targets[e]], now[sources[e]] + matrix[e])
-        else:
-            _best_moves(states, now, matrix, arriving)
+        best_sums(states, now, matrix, sources, targets, arriving)
         waiting = origin + t < first
         if some(waiting):
             offset = choose(waiting, 0.0, offset)
@@ -157,7 +136,8 @@ def decode(
     n, lane, longest = len(states), lane_numbers(lanes), 0
     for g in range(0, len(order), len(lanes)):
         longest = max(longest, bounds[order[g] + 1] - bounds[order[g]])
-    table, column, scores = room((longest, n), lane), room((n,), lane), scratch(states, lane)
+    table, column = room((longest, n), lane), room((n,), lane)
+    into, scores = scratch(states, lane), scratch(states, lane)
     for g in range(0, len(order), len(lanes)):
         s, span = group(bounds, order, g, lane)
         origin, first, length = span
@@ -171,17 +151,21 @@ def decode(
             _centre(states, column)
             for j in range(n):
                 leaving[s, j] = column[j]
-        tie_count = 0 * first
+        tie_count, moved = 0 * first, True
         for t in range(length - 1, -1, -1):
+            if moved:  # a branch lets the processor run ahead while the state stays the same
+                for i in range(n):
+                    into[i] = log_into[state, i]
             for i in range(n):
-                scores[i] = table[t, i] + log_into[state, i]
+                scores[i] = table[t, i] + into[i]
             top, before, tied = _earliest(states, scores)
             if t == length - 1:
                 totals[s] = offset + choose(state == n, top, onward)
             done = origin + t < first
             if some(done):
                 before, tied = choose(done, state, before), choose(done, False, tied)
-            path[larger(origin + t, first)] = state = before
+            moved, state = not every(before == state), before
+            path[larger(origin + t, first)] = state
             tie_count += tied
         ties[s] = tie_count
         for t in range(length if len(relative) else 0):

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 import sympy
 
+from hmmbook.compiling.words import LANES
 from hmmbook.parameters import gaussian_kernels
 from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes, packed
 from hmmbook.parameters.entries import exact
@@ -73,18 +74,14 @@ class Gaussian(Family):
         return np.asarray(np.linalg.cholesky(self.matrices), dtype=float)
 
     @property
-    def _correlated(self) -> bool:
-        return self.covariances.ndim == 3 and self.dimensions > 1
+    def _entries(self) -> Ints:
+        return _entries(self.dimensions, self.covariances.ndim == 3)
 
     @cached_property
     def _for_kernel(self) -> tuple[Floats, Floats, Floats]:
-        deviations = np.diagonal(self._roots, axis1=1, axis2=2)
-        whitening = math.sqrt(0.5) / deviations
-        if self._correlated:
-            below = np.linalg.inv(self._roots)[:, *np.tril_indices(self.dimensions, -1)]
-            whitening = np.hstack([whitening, below * math.sqrt(0.5)])
-        peaks = -np.log(deviations).sum(axis=1) - self.dimensions * math.log(2 * math.pi) / 2
-        return self._centres.copy(), whitening.copy(), peaks
+        whitening = packed(np.linalg.inv(self._roots)[:, *self._entries] * math.sqrt(0.5))
+        peaks = np.log(whitening[:, : self.dimensions] / math.sqrt(math.pi)).sum(axis=1)
+        return self._centres.copy(), whitening, peaks
 
     def log_likelihood(self, values: Floats) -> Floats:
         size, (centres, whitening, peaks) = self.dimensions, self._for_kernel
@@ -114,33 +111,37 @@ class Gaussian(Family):
 
     def fit(self, values: Floats, weights: Floats) -> Self:
         points = packed(values.reshape(len(values), -1))
-        estimate = self._joint_moments if self._correlated or has_holes(points) else self._moments
+        estimate = self._moments_with_holes if has_holes(points) else self._moments
         means, matrices = estimate(points, weights)
         covariances = self._in_own_form(_floored(matrices, _scales(values)))
         return type(self)(means.reshape(self.means.shape), covariances)
 
     def _moments(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        run, centres = (
-            gaussian_kernels.moments.sized(len(self), points.size),
-            self._centres.T.copy(),
+        size, (rows, columns), centres = self.dimensions, self._entries, self._centres.copy()
+        run = gaussian_kernels.moments.sized(size, weights.size, lanes=LANES)
+        sums, matrices = (
+            np.empty((len(centres), 1 + size + len(rows))),
+            np.zeros(self.matrices.shape),
         )
         for _ in range(2):
-            sums = np.zeros((3, *centres.shape))
             run(points, packed(weights), centres, sums)
-            shifts, squares = sums[1:] / sums[0]
-            centres, variances = centres + shifts, squares - shifts**2
-            if (variances > 1e-3 * squares).all():  # else digits were lost: go again from here
+            shifts, products = (
+                sums[:, 1 : 1 + size] / sums[:, :1],
+                sums[:, 1 + size :] / sums[:, :1],
+            )
+            centres, spreads = centres + shifts, products - shifts[:, rows] * shifts[:, columns]
+            if (spreads > 1e-3 * products)[:, :size].all():  # else digits were lost: go again
                 break
-        return centres.T, variances.T[:, :, None] * np.eye(self.dimensions)
+        matrices[:, rows, columns] = matrices[:, columns, rows] = spreads
+        return centres, matrices
 
-    def _joint_moments(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    def _moments_with_holes(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
         points = np.ascontiguousarray(points.T)
-        holes = np.isnan(points) if has_holes(points) else None
+        holes = np.isnan(points)
         means, matrices = np.empty_like(self._centres), np.zeros(self.matrices.shape)
         for state, weight in enumerate(np.ascontiguousarray(weights.T)):
-            total, filled = weight.sum(), points
-            if holes is not None:
-                filled, matrices[state] = self._filled(state, points, holes, weight / total)
+            total = weight.sum()
+            filled, matrices[state] = self._filled(state, points, holes, weight / total)
             # einsum, unlike a threaded BLAS sum, gives the same bits in every worker.
             means[state] = np.einsum("dt,t->d", filled, weight) / total
             gaps = filled - means[state][:, None]
@@ -182,6 +183,12 @@ class Gaussian(Family):
         spread = sympy.Matrix([[exact(float(matrix[d, e])) for e in seen] for d in seen])
         distance = (gap.T * spread.solve(gap))[0]
         return sympy.exp(-distance / 2) / sympy.sqrt((2 * sympy.pi) ** len(seen) * spread.det())
+
+
+@cache
+def _entries(size: int, correlated: bool) -> Ints:
+    """Return the rows and the columns of a matrix's entries, in the kernels' order."""
+    return np.hstack([np.diag_indices(size), np.tril_indices(size * correlated, -1)])
 
 
 def _scales(values: Floats) -> Floats:

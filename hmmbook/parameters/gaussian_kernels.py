@@ -1,19 +1,19 @@
-"""The inner loops of Gaussians."""
+"""The inner loops of Gaussians, with rows of data in the lanes.
+
+A triangular or symmetric matrix is its diagonal and then, unless it is all 0, the rest by rows.
+"""
 
 from typing import Any
 
 from hmmbook.compiling.kernel import Kernel, RowKernel
-from hmmbook.compiling.words import every, lane_numbers, scratch, smaller
+from hmmbook.compiling.words import choose, every, lane_numbers, lane_sum, scratch, smaller, zeros
 
 
 @RowKernel
 def log_densities(
     axes: Any, lanes: Any, points: Any, centres: Any, roots: Any, peaks: Any, out: Any
 ) -> bool:
-    """out[t, j] = peaks[j] - |W_j (points[t] - centres[j])|². Return whether no point has a NaN.
-
-    roots[j] holds the diagonal of the triangular W_j and then, if it has one, the rest by rows.
-    """
+    """out[t, j] = peaks[j] - |roots[j] (points[t] - centres[j])|². Say whether none is NaN."""
     size, lane, whole = len(axes), lane_numbers(lanes), True
     point, gaps = scratch(axes, lane), scratch(axes, lane)
     for t in range(0, len(points), len(lanes)):
@@ -22,42 +22,36 @@ def log_densities(
             point[d] = points[row, d]
             whole &= point[d] == point[d]
         for j in range(len(peaks)):
-            total, place = peaks[j], size
+            total = peaks[j]
             for d in range(size):
                 gaps[d] = point[d] - centres[j, d]
                 white = gaps[d] * roots[j, d]
-                if roots.shape[1] > size:
-                    for e in range(d):
-                        white += gaps[e] * roots[j, place + e]
-                    place += d
+                for e in range(d if roots.shape[1] > size else 0):
+                    white += gaps[e] * roots[j, size + d * (d - 1) // 2 + e]
                 total -= white * white
             out[row, j] = total
     return every(whole)
 
 
 @Kernel
-def moments(states: Any, points: Any, weights: Any, centres: Any, sums: Any) -> None:
-    """sums[k, d, j] += Σ_t weights[t, j] · (points[t, d] - centres[d, j])^k, for k = 0, 1, 2."""
-    n = len(states)
-    mass, first, second, centre = (
-        scratch(states, 0),
-        scratch(states, 0),
-        scratch(states, 0),
-        scratch(states, 0),
-    )
-    for begin in range(0, len(points), 512):  # rows that stay in the cache across dimensions
-        rows, shares = points[begin : begin + 512], weights[begin : begin + 512]
-        for d in range(points.shape[1]):
-            for j in range(n):
-                mass[j], first[j], second[j], centre[j] = 0.0, 0.0, 0.0, centres[d, j]
-            for t in range(len(rows)):
-                x = rows[t, d]
-                for j in range(n):
-                    gap = x - centre[j]
-                    mass[j] += shares[t, j]
-                    first[j] += shares[t, j] * gap
-                    second[j] += shares[t, j] * gap * gap
-            for j in range(n):
-                sums[0, d, j] += mass[j]
-                sums[1, d, j] += first[j]
-                sums[2, d, j] += second[j]
+def moments(axes: Any, lanes: Any, points: Any, weights: Any, centres: Any, out: Any) -> None:
+    """out[j] = Σ_t weights[t, j] times 1, each gap from centres[j], and the gaps' products."""
+    size, lane, (count, width) = len(axes), lane_numbers(lanes), out.shape
+    point, gaps, sums = scratch(axes, lane), scratch(axes, lane), zeros(count * width, lane)
+    for t in range(0, len(points), len(lanes)):
+        row = smaller(t + lane, len(points) - 1)
+        for d in range(size):
+            point[d] = points[row, d]
+        for j in range(count):
+            weight, own = choose(t + lane < len(points), weights[row, j], 0.0), sums[j * width :]
+            own[0] += weight
+            for d in range(size):
+                gaps[d] = point[d] - centres[j, d]
+                share = weight * gaps[d]
+                own[1 + d] += share
+                own[1 + size + d] += share * gaps[d]
+                for e in range(d if width > 1 + 2 * size else 0):
+                    own[1 + 2 * size + d * (d - 1) // 2 + e] += share * gaps[e]
+    for j in range(count):
+        for k in range(width):
+            out[j, k] = lane_sum(sums[j * width + k])

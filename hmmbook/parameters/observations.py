@@ -41,7 +41,7 @@ class Observations:
         """How many observations are not missing."""
         if isinstance(self.parameters.emissions, Table):
             return int(np.count_nonzero(self.data < len(self.parameters.alphabet)))
-        return int(np.count_nonzero(seen_rows(self.data)))
+        return int(np.count_nonzero(seen_rows(self.data))) if has_holes(self.data) else len(self)
 
     def under(self, parameters: Parameters) -> "Observations":
         """Return the same data for another model with the same alphabet."""

@@ -14,42 +14,11 @@ import hmmbook as hb
 from hmmbook.numeric import counts, smooth_kernel, sweep_kernel, viterbi_kernel
 from hmmbook.numeric.evidence import Evidence
 from hmmbook.parameters.observations import read_observations
-from tests.support import M, in_logs, random_model
+from tests.support import M, hostile, in_logs, random_model
 
 LEFT_RIGHT = hb.HMM(
     start=[1, 0], transitions=[[0.9, 0.1], [0, 1]], emissions=[[0.9, 0.1], [0.1, 0.9]]
 )
-
-
-def hostile(seed):
-    """Return a model with zeros and entries down to 1e-300, a sequence, and its log emissions."""
-    rng = np.random.default_rng(seed)
-    n, length = [2, 3, 5, 8, 40][seed % 5], int(rng.integers(200, 1200))
-
-    def rows(count, size):
-        exponents = rng.choice([0, 0, 1, 30, 300 if seed % 3 else 3], (count, size))
-        return rng.random((count, size)) * 10.0**-exponents
-
-    moves = rows(n, n) * (rng.random((n, n)) < 0.7)
-    if seed % 4 == 0:
-        moves = np.triu(np.tril(rng.random((n, n)), 1))
-    moves[range(n), range(n)] += 0.05
-    if seed % 2:
-        emissions = hb.Gaussian(rng.normal(0, 30, n), rng.uniform(0.2, 2, n))
-        data = emissions.means[np.repeat(rng.integers(0, n, length), 20)[:length]] + rng.normal(
-            size=length
-        )
-        logs = -((data[:, None] - emissions.means) ** 2) / (2 * emissions.covariances)
-        logs -= np.log(2 * np.pi * emissions.covariances) / 2
-    else:
-        emissions, data = rows(n, 3), np.repeat(rng.integers(0, 3, length), 90)[:length]
-        emissions[1:] *= rng.random((n - 1, 3)) < 0.8
-        emissions[:, 0] += 0.01
-    model = hb.HMM(start=rows(1, n)[0], transitions=moves, emissions=emissions, rows="normalize")
-    if not seed % 2:
-        with np.errstate(divide="ignore"):
-            logs = np.log(model.emissions).T[data]
-    return model, data, logs
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -106,3 +106,34 @@ def test_genomes_decode_as_they_are(name, length):
     viterbi = DNA.viterbi(bases)
     assert viterbi.segments()["length"].sum() == length
     assert viterbi.log_probability == pytest.approx(viterbi.scored.log_probability)
+
+
+def test_measurements_are_never_changed_and_may_be_changed_afterwards():
+    model = hb.HMM(
+        start=[0.5, 0.5],
+        transitions=[[0.5, 0.5]] * 2,
+        emissions=hb.Gaussian([0, 9], [1, 1]),
+        missing=[-1],
+    )
+    data = np.array([0.5, -1, 9.5, 0.0])
+    model.log_likelihood(data)
+    assert data[1] == -1
+    model = model.replace(missing=())
+    viterbi, step = model.viterbi(data), hb.em_step(model, data[None])
+    data[:] = 9
+    assert viterbi.path == [0, 0, 1, 0]
+    assert step.model.emissions.means == pytest.approx([-0.5 / 3, 9.5])
+
+
+@pytest.mark.parametrize("length", [1, 2, 4_096, 4_097, 9_000])
+def test_a_list_of_labels_of_any_length(length):
+    labels = [f"w{k}" for k in range(300)]
+    model = hb.HMM(
+        alphabet=labels, start=[1], transitions=[[1]], emissions=[range(1, 301)], rows="normalize"
+    )
+    codes = np.random.default_rng(length).integers(0, 300, length)
+    expected = np.log((codes + 1) / 45_150).sum()
+    assert model.log_likelihood([labels[k] for k in codes]) == pytest.approx(expected)
+    assert model.log_likelihood([*(labels[k].upper() for k in codes), None]) == pytest.approx(
+        expected
+    )
