@@ -13,7 +13,7 @@ from hmmbook.parameters.arrays import TIE, Floats, log
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
 
-_SPARSE_BELOW_DENSITY = 1 / 14
+_SPARSE_BELOW_DENSITY, _ROWS_IN_CACHE = 1 / 14, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,17 +110,30 @@ def _close(parameters: Parameters, best: bool) -> Closure:
                 'or more, so their sum has no limit. Pass rows="normalize".'
             )
         star = 0.0 if best else -np.log(-np.expm1(lap))
-        sources, targets = (np.flatnonzero(line > -np.inf) for line in (logs[:, k], logs[k]))
-        block = np.ix_(sources, targets)
-        through = logs[sources, k][:, None] + (nothing[k] + star) + logs[k, targets]
-        if best:
-            better = through > logs[block] + TIE
-            hops = np.where(first_visit[sources, k] < 0, k, first_visit[sources, k])
-            first_visit[block] = np.where(better, hops[:, None], first_visit[block])
-            logs[block] = np.where(better, through, logs[block])
-        else:
-            logs[block] = np.logaddexp(logs[block], through)
+        onward, width = nothing[k] + star + logs[k], _span(logs[k])
+        sources = np.flatnonzero(logs[:, k] > -np.inf)
+        for first in range(0, len(sources), _ROWS_IN_CACHE):
+            rows = sources[first : first + _ROWS_IN_CACHE]
+            direct, through = logs[rows, width], logs[rows, k][:, None] + onward[width]
+            if best and (better := through > direct + TIE).any():
+                hops = np.where(first_visit[rows, k] < 0, k, first_visit[rows, k])
+                first_visit[rows, width] = np.where(better, hops[:, None], first_visit[rows, width])
+                logs[rows, width] = np.where(better, through, direct)
+            elif not best:
+                logs[rows, width] = _log_add(direct, through)
     return Closure(logs, first_visit)
+
+
+def _span(logs: Floats) -> slice:
+    """Return the narrowest slice that holds every possible entry."""
+    possible = np.flatnonzero(logs > -np.inf)
+    return slice(possible.min(initial=len(logs)), possible.max(initial=0) + 1)
+
+
+def _log_add(a: Floats, b: Floats) -> Floats:
+    """`np.logaddexp`, from parts that numpy vectorises."""
+    top = np.maximum(a, b)
+    return top + np.log1p(np.exp(np.minimum(a, b) - np.maximum(top, -1e308)))
 
 
 def sum_closure(parameters: Parameters) -> Closure:

@@ -139,3 +139,14 @@ def test_a_long_silent_chain_does_not_underflow():
     expected = (n - 1) * math.log(0.001) + math.log(0.999)
     assert model.log_likelihood([0]) == pytest.approx(expected)
     assert model.viterbi([0]).visits == list(range(n))
+    learned = hb.fit(model, [[0]], 1).model  # its one possible run becomes certain
+    assert learned.log_likelihood([0]) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_wide_closure_matches_a_linear_solve():
+    rng, n = np.random.default_rng(0), 70
+    model = random_model(rng, n, 3).replace(alphabet=[0, 1, hb.NULL])
+    hidden = np.linalg.inv(np.eye(n) - model.emissions[:, 2, None] * model.transitions)
+    first = model.start @ hidden * model.emissions[:, 1]
+    expected = first @ model.transitions @ hidden @ model.emissions[:, 0]
+    assert model.forward([1, 0]).likelihood == pytest.approx(expected, rel=1e-12)
