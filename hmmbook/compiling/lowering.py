@@ -94,9 +94,9 @@ def _exp(x: Any) -> Any:
 
 @overload(words.log, strict=False, jit_options=INLINE)
 def _log(x: Any) -> Any:
-    return (
-        words.log_in_lanes if isinstance(x, Lanes) else lambda x: math.log(x) if x > 0 else -np.inf
-    )
+    if isinstance(x, Lanes):
+        return words.log_in_lanes
+    return lambda x: math.log(x) if x > 0 else -math.inf
 
 
 @intrinsic
@@ -162,11 +162,8 @@ def _abreast(_context: Any, _builder: Any, signature: Any, _arguments: Any) -> A
 
 def _viewed(states: Any, lane: Any, array: Any) -> Any:
     # A model's matrix is laid out on cache lines, but a copy of it may not be.
-    return (
-        array
-        if _one_by_one(states, lane)
-        else types.Array(Lanes(types.float64), 1, "C", aligned=False)
-    )
+    registers = types.Array(Lanes(types.float64), 1, "C", aligned=False)
+    return array if _one_by_one(states, lane) else registers
 
 
 @_instruction(words.by_register, _viewed)

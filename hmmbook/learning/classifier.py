@@ -129,7 +129,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([sums.log_likelihoods(data) for data in self._read(X)])
 
     def predict_log_proba(self, X: Any) -> Floats:
-        joint = self.log_likelihoods(X) + log(self.priors_)
+        return self._log_shares(self.log_likelihoods(X))
+
+    def _log_shares(self, log_likelihoods: Floats) -> Floats:
+        joint = log_likelihoods + log(self.priors_)
         if len(impossible := np.flatnonzero(joint.max(axis=1) == -np.inf) + 1):
             raise HMMError(
                 f"sequence {listed(impossible.tolist())}: impossible under every class, so it has "
@@ -146,11 +149,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, sequence: Any) -> Decision:
         """Return how the evidence for each class builds up along one sequence."""
-        shares, datas = self.predict_proba([sequence])[0], self._read([sequence])
-        running = []
-        for data in datas:
-            table = sums.forward_table(data)
-            ending = [*sums.log_likelihoods(data)] * (data.parameters.end is not None)
+        datas, running = self._read([sequence]), []
+        totals = np.concatenate([sums.log_likelihoods(data) for data in datas])
+        shares = np.exp(self._log_shares(totals[None]))[0]
+        for data, total in zip(datas, totals, strict=True):
+            table, ending = sums.forward_table(data), [total] * (data.parameters.end is not None)
             running.append([*(log_sum(table.relative) + table.offsets), *ending])
         seen = [datas[0].text(row) for row in range(len(datas[0]))]
         seen += ["END"] * (len(running[0]) - len(seen))

@@ -10,7 +10,6 @@ from hmmbook.numeric.network import sum_closure
 from hmmbook.numeric.sums import Smoothed, smooth
 from hmmbook.parameters.arrays import Floats, log, log_sum
 from hmmbook.parameters.core import Parameters
-from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import Observations
 
 
@@ -35,15 +34,12 @@ def expected_counts(observations: Observations) -> Counts:
     moves, nulls = _closed_moves(observations, smoothed), np.zeros(len(parameters.states))
     if parameters.has_nulls and np.isfinite(smoothed.totals).all():
         moves, nulls = _opened(parameters, moves)
-    family = parameters.emissions if isinstance(parameters.emissions, Family) else None
-    if family is None:
-        values, codes, size = None, observations.data.view(np.uint32), len(parameters.alphabet) + 1
-    elif family.counts and observations.data.ndim == 1:
-        values, codes = observations.distinct
-        size = len(values)
-    else:
-        return Counts(smoothed.totals, moves, nulls, smoothed.posteriors, observations.data)
-    outputs = np.zeros((size, len(nulls)))
+    values, codes = observations.coded
+    if codes is None:
+        return Counts(smoothed.totals, moves, nulls, smoothed.posteriors, values)
+    outputs = np.zeros(
+        (len(parameters.alphabet) + 1 if values is None else len(values), len(nulls))
+    )
     _tally.sized(len(nulls), len(codes))(codes, smoothed.posteriors, outputs)
     return Counts(smoothed.totals, moves, nulls, outputs, values)
 

@@ -42,19 +42,20 @@ class Lookup:
     logs: Floats
     unbounded: bool
     """Whether a row may be far from 0 in every state at once, as an outlier's is."""
-    _weights: tuple[Floats, Floats] | None = None
+    _for_sums: tuple[Floats, Floats, Floats] | None = None
 
-    @property
-    def weights(self) -> tuple[Floats, Floats]:
-        """exp(logs - shifts), which is 0 only where logs is -inf, and the shifts, if any."""
-        logs = self.logs
-        if self._weights is None and self.unbounded:
-            weights, shifts = np.empty_like(logs), np.empty(len(logs))
-            _centred_weights.for_rows(1, len(logs), 50 * logs.shape[1])(logs, weights, shifts)
-            self._weights = weights, shifts
-        elif self._weights is None:
-            self._weights = np.exp(np.maximum(logs, _LEAST_LOG)) * (logs > -np.inf), np.empty(0)
-        return self._weights
+    @property  # before Python 3.12, a cached_property would make the two threads take turns
+    def for_sums(self) -> tuple[Floats, Floats, Floats]:
+        """The logs; exp(logs - shifts), which is 0 only where they are -inf; and any shifts."""
+        self._for_sums = self._for_sums or self._weighed(self.logs)
+        return self._for_sums
+
+    def _weighed(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
+        if not self.unbounded:
+            return logs, np.exp(np.maximum(logs, _LEAST_LOG)) * (logs > -np.inf), np.empty(0)
+        weights, shifts = np.empty_like(logs), np.empty(len(logs))
+        _centred_weights.for_rows(1, len(logs), 50 * logs.shape[1])(logs, weights, shifts)
+        return logs, weights, shifts
 
 
 class Block(NamedTuple):
@@ -80,13 +81,13 @@ class Evidence:
 
     @classmethod
     def of(cls, observations: Observations) -> "Evidence":
-        parameters, data = observations.parameters, observations.data
+        parameters, (values, codes) = observations.parameters, observations.coded
         source: Any = parameters.emissions
         if not isinstance(source, Family):
-            source, data = parameters.derived(_symbol_lookup), data.view(np.uint32)
-        elif source.counts and data.ndim == 1:
-            values, data = observations.distinct
+            source = parameters.derived(_symbol_lookup)
+        elif codes is not None:
             source = _family_lookup(source, values)
+        data = observations.data if codes is None else codes
         return cls(source, data, observations.bounds, len(parameters.states))
 
     def __len__(self) -> int:

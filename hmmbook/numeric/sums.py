@@ -59,32 +59,20 @@ class _Pass:
             earlier = totals[0] if len(offsets) else 0
             glides = sweep_kernel.sweep.sized(n, len(self.evidence), lanes=groups.lanes)(
                 *network.for_sweep,
-                *(
-                    first,
-                    network.log_last,
-                    lookup.logs,
-                    *lookup.weights,
-                    codes,
-                    block.bounds,
-                    groups.order,
-                ),
+                *(first, network.log_last, *lookup.for_sums, codes, block.bounds, groups.order),
                 *(totals, self.carry, self.table[rows], offsets[rows], breaks, gauges),
             )
             if len(offsets):
                 offsets[rows] += earlier
-            yield _Swept(
-                block, groups, breaks[:glides], gauges[: glides * groups.lanes], (lookup, codes)
-            )
+            breaks, gauges = breaks[:glides], gauges[: glides * groups.lanes]
+            yield _Swept(block, groups, breaks, gauges, (lookup, codes))
 
     def smooth(self, open_ended: bool = False) -> Iterator[None]:
         """Sweep, and go back over each sequence as it ends, while it is still in the cache."""
         for swept in self.sweep(open_ended):
             if swept.block.continues:
-                self._waiting.append(
-                    swept._replace(
-                        breaks=swept.breaks.copy(), gauges=swept.gauges.copy(), rows=None
-                    )
-                )
+                breaks, gauges = swept.breaks.copy(), swept.gauges.copy()
+                self._waiting.append(swept._replace(breaks=breaks, gauges=gauges, rows=None))
             else:
                 self._waiting.append(swept)
                 yield from self.go_back(_NO_VECTOR)
@@ -99,14 +87,7 @@ class _Pass:
             table = self.table[block.first : block.stop]
             smooth_kernel.smooth.sized(n, steps, lanes=groups.lanes)(
                 *self.network.for_smoothing,
-                *(
-                    self.network.log_last,
-                    lookup.logs,
-                    *lookup.weights,
-                    codes,
-                    block.bounds,
-                    groups.order,
-                ),
+                *(self.network.log_last, *lookup.for_sums, codes, block.bounds, groups.order),
                 *(after, table, breaks, gauges, self.counts),
             )
             after = table[0] if block.continued else after
@@ -185,7 +166,7 @@ def _log_table(observations: Observations, backward: bool) -> LogTable:
         if gauges.any():
             table[rows] += np.repeat(gauges, np.diff(breaks, append=len(codes)), axis=0)
         if not backward:
-            shifts = lookup.weights[1].take(codes) if lookup.unbounded else np.zeros(1)
+            shifts = lookup.for_sums[2].take(codes) if lookup.unbounded else np.zeros(1)
             table[rows] += lookup.logs.take(codes, axis=0) - shifts[:, None]
             offsets[rows] += shifts
     return LogTable(table[order], offsets[order])

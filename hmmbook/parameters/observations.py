@@ -45,15 +45,19 @@ class Observations:
 
     def under(self, parameters: Parameters) -> "Observations":
         """Return the same data for another model with the same alphabet."""
-        if isinstance(parameters.emissions, Family) and parameters.emissions.counts:
-            _ = self.distinct  # it does not depend on the parameters, so every copy shares it
+        _ = self.coded  # it does not depend on the numbers in the model, so every copy shares it
         moved = copy(self)
         moved.parameters = parameters
         return moved
 
     @cached_property
-    def distinct(self) -> tuple[Floats, Any]:
-        """For counts: the values that may occur, and each row's position among them."""
+    def coded(self) -> tuple[Any, Any]:
+        """The values that a family may see, and each row's code; None where values never repeat."""
+        emissions = self.parameters.emissions
+        if isinstance(emissions, Table):
+            return None, self.data.view(np.uint32)
+        if not emissions.counts or self.data.ndim > 1:
+            return self.data, None
         most = self.data.max(initial=0)
         if most <= len(self.data):  # false if one is missing
             return np.arange(most + 1), self.data.astype(np.uint32)
