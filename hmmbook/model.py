@@ -27,7 +27,6 @@ from hmmbook.results.estimate import Estimate
 from hmmbook.results.impossible import require_all_possible
 from hmmbook.results.likelihood import Backward, Forward
 from hmmbook.results.paths import Comparison, Paths, ScoredPath
-from hmmbook.results.per_sequence import PerSequence
 from hmmbook.results.sample import Sample
 from hmmbook.views.model import model_page
 from hmmbook.views.page import Page
@@ -205,19 +204,19 @@ class HMM(Shown):
         """Return the probability of each state at each time, given the whole sequence."""
         return Posterior(read_observations(self.parameters, observations), notation_named(notation))
 
-    def viterbi_indices(self, sequences: Any) -> PerSequence:
-        """Return `viterbi(sequence).indices` for each sequence, in one pass."""
+    def viterbi_indices(self, sequences: Any) -> Any:
+        """Return `viterbi(sequence).indices` for each sequence: a list, or stacked if they are."""
         observations = read_sequences(self.parameters, sequences, to_keep=False)
         decoded = decoding.decode(observations)
         require_all_possible(observations, decoded.totals)
-        return PerSequence(decoded.indices, observations.bounds)
+        return observations.split(decoded.indices, like=sequences)
 
-    def posterior_values(self, sequences: Any) -> PerSequence:
-        """Return `posterior(sequence).values` for each sequence, in one pass."""
+    def posterior_values(self, sequences: Any) -> Any:
+        """Return `posterior(sequence).values` for each sequence: a list, or stacked if they are."""
         observations = read_sequences(self.parameters, sequences, to_keep=False)
         smoothed = sums.smooth(observations)
         require_all_possible(observations, smoothed.totals)
-        return PerSequence(smoothed.posteriors, observations.bounds)
+        return observations.split(smoothed.posteriors, like=sequences)
 
     def score_path(self, observations: Any, path: Any) -> ScoredPath:
         """Return P(O, path), factor by factor."""

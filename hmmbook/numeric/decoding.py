@@ -1,4 +1,4 @@
-"""Best paths and the Viterbi table, in memory that does not grow with the length.
+"""Best paths, which keep a few columns for each piece of a sequence, and the Viterbi table.
 
 A long sequence is cut into pieces, which are decoded side by side. At each seam, short windows
 give a guess at the column that crosses it and at the state after it: paths soon forget where they
@@ -15,7 +15,7 @@ import numpy as np
 from hmmbook.compiling.words import LANES
 from hmmbook.numeric.evidence import Evidence
 from hmmbook.numeric.network import Network, max_network
-from hmmbook.numeric.pieces import Pieces
+from hmmbook.numeric.pieces import Ends, Pieces
 from hmmbook.numeric.sums import empty_table, starting_totals
 from hmmbook.numeric.tables import LogTable
 from hmmbook.numeric.threads import work, worth_splitting
@@ -24,7 +24,7 @@ from hmmbook.parameters.arrays import TIE, Flags, Floats, Ints
 from hmmbook.parameters.observations import Observations
 
 _SHORTEST_PIECE, _LONGEST_PIECE, _WINDOWS_PER_PIECE = 256, 2_048, 24
-_WORK_WORTH_GUESSING = 1_800_000
+_WORK_WORTH_GUESSING, _MOST_STATES_GUESSED = 1_800_000, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,22 +37,28 @@ class Decoded:
 
 
 class _Decoder:
-    """Sequences in pieces of at most `size` rows. Piece s + 1 continues each piece s in `seams`."""
+    """Sequences in pieces of at most `size` rows.
+
+    Seam k joins piece `seams[k]` to the next, and has row k + 1 of the columns. Row 0 serves the
+    two ends of every sequence.
+    """
 
     def __init__(self, network: Network, evidence: Evidence, size: int) -> None:
         self.seams: Any = ()
-        bounds, arriving = evidence.bounds, None
-        if len(evidence) > size and (lengths := bounds[1:] - bounds[:-1]).max() > size:
-            parts = np.maximum(-(-lengths // size), 1)
-            owners, self._heads = np.arange(len(parts)).repeat(parts), parts.cumsum() - parts
-            places = np.arange(len(owners)) - self._heads[owners]
-            firsts = bounds[owners] + places * lengths[owners] // parts[owners]
-            evidence = replace(evidence, bounds=np.append(firsts, len(evidence)))
-            self.seams, arriving = (
-                places.nonzero()[0] - 1,
-                network.log_first[None].repeat(len(owners), 0),
-            )
-        self.pieces = Pieces(network, evidence, arriving)
+        bounds, first = evidence.bounds, network.log_first[None]
+        if len(evidence) <= size or (lengths := bounds[1:] - bounds[:-1]).max() <= size:
+            row_0 = np.zeros(len(bounds) - 1, dtype=np.int64)
+            self.pieces = Pieces(network, evidence, Ends(first, first[:0], row_0, row_0))
+            return
+        parts = np.maximum(-(-lengths // size), 1)
+        owners, self._heads = np.arange(len(parts)).repeat(parts), parts.cumsum() - parts
+        places = np.arange(len(owners)) - self._heads[owners]
+        firsts = bounds[owners] + places * lengths[owners] // parts[owners]
+        self.seams, rows = places.nonzero()[0] - 1, np.zeros(len(owners) + 1, dtype=np.int64)
+        rows[self.seams + 1] = np.arange(1, len(self.seams) + 1)
+        arriving = first.repeat(len(self.seams) + 1, axis=0)
+        ends = Ends(arriving, np.empty_like(arriving), rows[:-1], rows[1:])
+        self.pieces = Pieces(network, replace(evidence, bounds=np.append(firsts, bounds[-1])), ends)
 
     def in_order(self) -> None:
         """Decode with no guess at a column."""
@@ -62,8 +68,8 @@ class _Decoder:
             return
         pieces.following[self.seams] = UNKNOWN
         pieces.run_some(self._heads)
-        for s in self.seams[:, None]:
-            pieces.arriving[s + 1] = pieces.leaving[s]
+        for row, s in enumerate(self.seams[:, None], start=1):
+            pieces.ends.arriving[row] = pieces.ends.leaving[row]
             pieces.run_some(s + 1)
         for s in self.seams[::-1, None]:
             state = pieces.path[pieces.evidence.bounds[s + 1]]
@@ -75,29 +81,29 @@ class _Decoder:
         """Decode from guesses, and say whether correcting them came to an end soon enough."""
         pieces, seams, tolerated = self.pieces, self.seams, len(self.seams)
         rows = pieces.evidence.bounds[seams + 1]
-        self._guess(rows)
+        guessed, found = pieces.ends.arriving[1:], pieces.ends.leaving[1:]
+        guessed[:], pieces.following[seams] = self._guesses(rows)
         pieces.run()
         while True:
-            columns, guesses = pieces.leaving[seams], pieces.arriving[seams + 1]
-            apart = (columns > guesses + TIE / 10) | (columns < guesses - TIE / 10)
-            stale, misled = apart.any(axis=1), pieces.path[rows] != pieces.following[seams]
+            stale = ((found > guessed + TIE / 10) | (found < guessed - TIE / 10)).any(axis=1)
+            misled = pieces.path[rows] != pieces.following[seams]
             wrong = int(np.count_nonzero(stale | misled))
             if not 0 < wrong <= tolerated:
                 return not wrong
-            pieces.arriving[seams[stale] + 1] = columns[stale]
-            pieces.following[seams] = pieces.path[rows]
+            guessed[stale], pieces.following[seams] = found[stale], pieces.path[rows]
             pieces.run_some(np.union1d(seams[stale] + 1, seams[misled]))
             tolerated = min(tolerated - 1, max(wrong * 3 // 4, 3))
 
-    def _guess(self, rows: Ints) -> None:
-        """Decode two windows for each seam: one up to it, and one across it."""
-        pieces, count = self.pieces, len(rows)
-        margin = int((rows - pieces.evidence.bounds[self.seams]).min()) // _WINDOWS_PER_PIECE + 8
+    def _guesses(self, rows: Ints) -> tuple[Floats, Ints]:
+        """Return each seam's column, from a window up to it, and state, from one across it."""
+        count, evidence = len(rows), self.pieces.evidence
+        margin = int((rows - evidence.bounds[self.seams]).min()) // _WINDOWS_PER_PIECE + 8
         firsts, stops = np.concatenate([rows, rows]) - margin, np.concatenate([rows + margin, rows])
-        anywhere = np.zeros((2 * count, pieces.evidence.count))
-        windows = pieces.excerpts(firsts, stops, anywhere, UNKNOWN)
-        pieces.following[self.seams] = windows.path[margin : 2 * margin * count : 2 * margin]
-        pieces.arriving[self.seams + 1] = windows.leaving[count:]
+        anywhere, columns = np.zeros((1, evidence.count)), np.empty((count + 1, evidence.count))
+        exits = np.maximum(np.arange(1 - count, count + 1), 0)
+        ends = Ends(anywhere, columns, np.zeros_like(exits), exits)
+        path = self.pieces.excerpts(firsts, stops, ends, UNKNOWN).path
+        return columns[1:], path[margin : 2 * margin * count : 2 * margin]
 
     def by_sequence(self, values: Any) -> Any:
         return np.add.reduceat(values, self._heads) if len(self.seams) else values
@@ -108,12 +114,13 @@ def _piece_size(evidence: Evidence) -> int:
     shares = LANES * (1 + worth_splitting(len(evidence), evidence.count))
     longest = min(_LONGEST_PIECE, (1 << 18) // evidence.count)
     rounds = math.ceil(len(evidence) / (shares * longest))
-    return max(math.ceil(len(evidence) / (shares * rounds)), min(_SHORTEST_PIECE, longest))
+    return max(math.ceil(len(evidence) / (shares * rounds)), _SHORTEST_PIECE)
 
 
 def _solved(network: Network, evidence: Evidence) -> _Decoder:
-    long = len(evidence) >= 4 * _SHORTEST_PIECE
-    if long and work(len(evidence), evidence.count) >= _WORK_WORTH_GUESSING and network.goes_back:
+    steps, count = len(evidence), evidence.count
+    long = steps >= 4 * _SHORTEST_PIECE and work(steps, count) >= _WORK_WORTH_GUESSING
+    if long and count <= _MOST_STATES_GUESSED and network.goes_back:
         decoder = _Decoder(network, evidence, _piece_size(evidence))
         if len(decoder.seams) and decoder.side_by_side():
             return decoder

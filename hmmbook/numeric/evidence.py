@@ -9,13 +9,15 @@ import numpy as np
 
 from hmmbook.compiling.kernel import RowKernel
 from hmmbook.compiling.words import LANES, choose, exp, lane_numbers, larger, room, smaller
+from hmmbook.numeric.groups import FEWEST_IN_LANES
 from hmmbook.parameters.arrays import Floats, Ints, packed
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import Observations, family_logs, log_emissions_by_code
 
 _LEAST_LOG = -708.0  # exp of this is still a normal float
-_OWN_ROWS = np.arange(1 << 19, dtype=np.uint32)
+_CELLS_PER_BLOCK, _MOVES_PER_BLOCK = 1 << 18, 1 << 30
+_OWN_ROWS = np.arange(LANES * _CELLS_PER_BLOCK // 4, dtype=np.uint32)
 
 
 @RowKernel
@@ -115,7 +117,9 @@ class Evidence:
 
     def block_rows(self) -> int:
         """Return a number of rows that fits the cache and leaves room to interrupt."""
-        return max((1 << 18) // max(self.count, 4), min(2048, (1 << 30) // self.count**2))
+        return max(
+            _CELLS_PER_BLOCK // max(self.count, 4), min(2048, _MOVES_PER_BLOCK // self.count**2)
+        )
 
     def blocks(self, open_ended: bool = False, whole: bool = False) -> Iterator[Block]:
         """Cut the rows into blocks, and a long sequence too unless it must stay `whole`.
@@ -126,12 +130,13 @@ class Evidence:
         if len(self) <= size:
             yield Block(0, len(self), 0, bounds, False, open_ended)
             return
+        # To fill the lanes a block may overflow the cache, but must still leave room to interrupt.
+        most = min(LANES * size, max(size, 2 * _MOVES_PER_BLOCK // self.count**2))
         while sequence < len(bounds) - 1:
             first = int(bounds[sequence])
             fitting = int(bounds.searchsorted(first + size, side="right")) - 1 - sequence
             after = min(sequence + max(fitting // LANES, 1) * LANES, len(bounds) - 1)
-            # Enough sequences to fill the lanes may overflow the cache, within reason.
-            if after - sequence < 3 or bounds[after] - first > LANES * size:
+            if after - sequence < FEWEST_IN_LANES or bounds[after] - first > most:
                 after = sequence + max(fitting, whole)
             if after > sequence:
                 local = bounds[sequence : after + 1] - first
@@ -146,7 +151,7 @@ class Evidence:
 
 
 def _symbol_lookup(parameters: Parameters) -> Lookup:
-    return Lookup(parameters.derived(log_emissions_by_code), unbounded=False)
+    return Lookup(packed(parameters.derived(log_emissions_by_code)), unbounded=False)
 
 
 def _family_lookup(family: Family, values: Floats) -> Lookup:

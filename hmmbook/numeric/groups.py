@@ -8,6 +8,7 @@ from hmmbook.compiling.kernel import inlined
 from hmmbook.compiling.words import LANES, smaller
 from hmmbook.parameters.arrays import Ints
 
+FEWEST_IN_LANES = 3
 _ROWS_WORTH_LANES, _MOST_FLOATS_PER_LANE = 1_000, 1 << 19
 
 
@@ -20,10 +21,10 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, bounds: Ints, floats_per_lane: int = 0) -> "Groups":
-        """Use lanes if they would be a third full. The sizes alone decide."""
+        """Use lanes if enough of them would be busy. The sizes alone decide."""
         lengths = bounds[1:] - bounds[:-1]
         order = lengths.nonzero()[0]
-        few = len(order) < 3 or floats_per_lane > _MOST_FLOATS_PER_LANE
+        few = len(order) < FEWEST_IN_LANES or floats_per_lane > _MOST_FLOATS_PER_LANE
         if few or (rows := int(lengths.sum())) < _ROWS_WORTH_LANES:
             return cls(order, 1, int(bounds[-1]))
         by_length = order
@@ -31,7 +32,9 @@ class Groups(NamedTuple):
             shortfalls = (longest - lengths).astype(np.min_scalar_type(longest))  # sorts by radix
             by_length = shortfalls.argsort(kind="stable")[: len(order)]
         steps = int(lengths[by_length[::LANES]].sum())
-        return cls(by_length, LANES, steps) if 3 * rows >= LANES * steps else cls(order, 1, rows)
+        return (
+            cls(by_length, LANES, steps) if rows >= FEWEST_IN_LANES * steps else cls(order, 1, rows)
+        )
 
 
 @inlined

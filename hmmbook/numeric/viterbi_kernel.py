@@ -118,8 +118,10 @@ def decode(
     bounds: Any,
     order: Any,
     arriving: Any,
-    following: Any,
     leaving: Any,
+    entries: Any,
+    exits: Any,
+    following: Any,
     path: Any,
     totals: Any,
     ties: Any,
@@ -128,9 +130,9 @@ def decode(
 ) -> None:
     """Write the best path of each piece in `order`, its log-probability and its count of ties.
 
-    Piece s starts from the column `arriving[s]`, or from the only one. It leads into the state
+    Piece s starts from the column `arriving[entries[s]]`. It leads into the state
     `following[s]`, where N is the end; if that is UNKNOWN, the likeliest state is filled in.
-    `leaving[s]`, if there is room, gets the column that the next piece should start from.
+    `leaving[exits[s]]`, if there is room, gets the column that the next piece should start from.
     Backpointers are not stored: the traceback works out the one that it needs in each row.
     """
     n, lane, longest = len(states), lane_numbers(lanes), 0
@@ -142,7 +144,7 @@ def decode(
         s, span = group(bounds, order, g, lane)
         origin, first, length = span
         for j in range(n):
-            column[j] = arriving[smaller(s, len(arriving) - 1), j]
+            column[j] = arriving[entries[s], j]
         offset = _fill(states, matrix, sources, targets, logs, codes, span, column, table, offsets)
         state, onward = following[s], 0.0 * first
         if len(leaving):
@@ -150,7 +152,7 @@ def decode(
             following[s] = state = choose(state == UNKNOWN, likeliest, state)
             _centre(states, column)
             for j in range(n):
-                leaving[s, j] = column[j]
+                leaving[exits[s], j] = column[j]
         tie_count, moved = 0 * first, True
         for t in range(length - 1, -1, -1):
             if moved:  # a branch lets the processor run ahead while the state stays the same

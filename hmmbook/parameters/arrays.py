@@ -22,9 +22,9 @@ def frozen(array: AnyArray) -> AnyArray:
 
 
 def packed(values: Any) -> Floats:
-    """Return floats in the one layout that kernels are compiled for, copying only if need be."""
+    """Return read-only floats in the one layout that kernels take, copying only if need be."""
     array = np.ascontiguousarray(values, dtype=float)
-    return array if array.flags.writeable and array.flags.aligned else array.copy()
+    return frozen(array if array.flags.aligned else array.copy())
 
 
 def log(values: Any) -> Floats:

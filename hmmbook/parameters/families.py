@@ -21,6 +21,8 @@ class Family(ABC):
     """What a value is called: "density" or "probability"."""
     counts: ClassVar[bool] = False
     """Whether observations are whole numbers from 0, which lets them be tabulated."""
+    proven: ClassVar[bool] = False
+    """Whether `log_likelihood` is known never to return NaN, which saves looking."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -50,6 +52,20 @@ class Family(ABC):
 
         Every state has some weight.
         """
+
+    def checked_log_likelihood(self, values: Floats) -> Floats:
+        """Call `log_likelihood` on read-only values, and refuse what the recursions cannot use."""
+        logs, wanted = np.asarray(self.log_likelihood(frozen(values))), (len(values), len(self))
+        place = f"{type(self).__name__}.log_likelihood"
+        if logs.shape != wanted:
+            raise HMMError(f"{place} gave shape {logs.shape}. Return (T, N), here {wanted}.")
+        if not self.proven and not logs.max(initial=0) < math.inf:
+            row, state = np.argwhere(~(logs < math.inf))[0]
+            raise HMMError(
+                f"{place} gave {logs[row, state]} for the value {values[row].tolist()} in state "
+                f"number {state + 1}. Return a log, or -inf if the value is impossible."
+            )
+        return logs
 
     def keeping(self, old: Self, held: Mapping[str, Flags]) -> Self:
         """Return this fit with the `held` states of each parameter as they were in `old`."""

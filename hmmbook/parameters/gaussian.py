@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import sympy
@@ -30,6 +30,7 @@ class Gaussian(Family):
 
     means: Any
     covariances: Any
+    proven: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

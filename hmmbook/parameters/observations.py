@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,14 @@ class Observations:
         bounds = np.append(0, np.cumsum(lengths[chosen]))
         return Observations(self.parameters, self.data[np.repeat(chosen, lengths)], bounds)
 
+    def split(self, rows: Any, like: Any) -> Any:
+        """Cut one row per observation into a list of sequences, or stack them as `like` is."""
+        count, bounds = len(self.bounds) - 1, self.bounds
+        if not count or (bounds[1:] - bounds[:-1] != bounds[1]).any():
+            return [rows[first:stop] for first, stop in pairwise(bounds.tolist())]
+        stacked = rows.reshape(count, bounds[1], *rows.shape[1:])
+        return stacked if isinstance(like, np.ndarray) and like.ndim > 1 else list(stacked)
+
     def label(self, row: int) -> Any:
         """Return the observation at `row` as a user would write it; None if it is missing."""
         value, emissions = self.data[row], self.parameters.emissions
@@ -115,10 +123,10 @@ def log_emissions_by_code(parameters: Parameters) -> Floats:
 def family_logs(family: Family, values: Floats) -> Floats:
     """Return the family's log-likelihoods, with 0 for a missing value."""
     if not has_holes(values):
-        return family.log_likelihood(values)
+        return family.checked_log_likelihood(values)
     seen = seen_rows(values)
     logs = np.zeros((len(values), len(family)))
-    logs[seen] = family.log_likelihood(values[seen])
+    logs[seen] = family.checked_log_likelihood(values[seen])
     return logs
 
 

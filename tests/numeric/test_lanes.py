@@ -2,6 +2,7 @@
 
 import math
 import multiprocessing
+import tracemalloc
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -81,7 +82,12 @@ def test_plain_and_compiled_lanes_give_the_same_bits(seed, always_lanes, monkeyp
             monkeypatch.setattr(kernel, "_compiled", defaultdict(dict))
         decoded = decoding.decode(read_sequences(model.parameters, sequences))
         history = hb.fit(model, sequences, 1).history
-        return model.posterior_values(sequences).joined, decoded.indices, decoded.totals, history
+        return (
+            np.vstack(model.posterior_values(sequences)),
+            decoded.indices,
+            decoded.totals,
+            history,
+        )
 
     for compiled, plain in zip(answers(0), answers(math.inf), strict=True):
         np.testing.assert_array_equal(compiled, plain)
@@ -167,20 +173,28 @@ def test_an_outlier_in_one_lane_blurs_nothing_after_it():
     )
 
 
-def test_results_for_many_sequences_act_as_a_list_or_stack():
-    paths = M.viterbi_indices([[0, 0, 1], [1], [1, 0]])
-    assert [path.tolist() for path in paths] == [[0, 0, 1], [1], [1, 0]]
-    assert (len(paths), paths[-1].tolist(), paths[1:][0].tolist()) == (3, [1, 0], [1])
-    assert repr(paths) == "[array([0, 0, 1]), array([1]), array([1, 0])]"
-    with pytest.raises(IndexError):
-        paths[3]
-    with pytest.raises(hb.HMMError, match="lengths from 1 to 3"):
-        np.asarray(paths)
-    shares = M.posterior_values(np.zeros((12, 5), dtype=int))
-    assert np.asarray(shares).shape == (12, 5, 2)
-    assert np.shares_memory(shares, shares.joined)
-    assert repr(shares).endswith("... and 9 more]")
-    assert not M.viterbi_indices([])
+def test_results_for_many_sequences_come_in_the_form_given():
+    for ragged in ([[0, 0, 1], [1], [1, 0]], [[0, 0, 1], [1, 1, 0]], []):
+        paths = M.viterbi_indices(ragged)
+        assert type(paths) is list
+        assert [path.tolist() for path in paths] == ragged
+    stacked = np.array([[0, 0, 1], [1, 1, 0]])
+    assert M.viterbi_indices(stacked).tolist() == stacked.tolist()
+    assert M.posterior_values(stacked).shape == (2, 3, 2)
+
+
+@pytest.mark.parametrize("back", [0, 1])
+def test_short_sequences_beside_a_long_one_keep_no_columns(back):
+    n, rng = 100, np.random.default_rng(0)
+    moves = np.eye(n) + np.eye(n, k=1) + back * np.eye(n, k=-1)
+    model = random_model(rng, n).replace(transitions=moves, rows="normalize")
+    sequences = [*rng.integers(0, 4, (50_000, 1)), rng.integers(0, 4, 3_000)]
+    model.viterbi_indices(sequences)
+    tracemalloc.start()
+    model.viterbi_indices(sequences)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(sequences) * n * 8 / 2
 
 
 def large_job(seed):

@@ -70,3 +70,23 @@ def test_a_positive_log_likelihood_is_called_a_density():
 def test_bad_families_and_values(build, message):
     with pytest.raises(hb.HMMError, match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    ("logs", "message"),
+    [
+        (lambda values: np.subtract(values, 1, out=values), "read-only"),
+        (lambda values: np.zeros((2, len(values))), r"shape \(2, 3\)"),
+        (lambda values: np.where(np.outer(values, [0, 1]) == 2, np.nan, 0), r"nan .* 2.0 .* 2"),
+    ],
+)
+def test_a_careless_family_is_stopped(logs, message):
+    class Careless(hb.Poisson):
+        counts = False
+
+        def log_likelihood(self, values):
+            return logs(values)
+
+    model = hb.HMM(start=[1, 0], transitions=np.eye(2), emissions=Careless([1, 2]))
+    with pytest.raises(ValueError, match=message):
+        model.log_likelihood(np.array([1.0, 2.0, 3.0]))
