@@ -102,7 +102,7 @@ class Evidence:
 
     def halves(self) -> tuple["Evidence", "Evidence"]:
         """Return the sequences in two groups of about equal size."""
-        cut = int(np.searchsorted(self.bounds, len(self) // 2).clip(1, len(self.bounds) - 2))
+        cut = min(max(int(self.bounds.searchsorted(len(self) // 2)), 1), len(self.bounds) - 2)
         row = self.bounds[cut]
         return (
             replace(self, data=self.data[:row], bounds=self.bounds[: cut + 1]),

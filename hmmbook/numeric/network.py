@@ -1,14 +1,15 @@
 """The moves that the recursions run on, with null visits folded in."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hmmbook.compiling.words import LANES, padded
+from hmmbook.compiling.words import LANES
 from hmmbook.numeric.log_steps import LEAST
-from hmmbook.numeric.products import SPARSE_FROM_STATES
+from hmmbook.numeric.products import SPARSE_FROM_STATES, place
 from hmmbook.parameters.arrays import TIE, Floats, log
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
@@ -51,12 +52,10 @@ class Network:
         """Return one value per edge as the kernels read them, and each edge's place."""
         if self.sparse:
             return values, np.arange(len(values), dtype=np.uint32)
-        width = padded(len(self))
-        space, slots = (
-            np.full(len(self) * width + LANES, float(fill)),
-            rows * np.uint32(width) + columns,
-        )
-        matrix = space[-space.ctypes.data // 8 % LANES :][: len(self) * width]  # on cache lines
+        n = len(self)
+        size, slots = place(4 * math.ceil(n / 4), 0, n), place(rows, columns, n)
+        space = np.full(size + LANES, float(fill))
+        matrix = space[-space.ctypes.data // 8 % LANES :][:size]  # on cache lines
         matrix[slots] = values
         return matrix, slots
 
