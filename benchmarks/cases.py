@@ -114,6 +114,7 @@ CASES = [
     Case(4, 50, sequences=2_000, emissions="Gaussian", size=1, batch="array"),
     Case(4, 50, sequences=2_000, emissions="Gaussian", size=1, batch="ragged"),
     Case(5, 60, sequences=1_000, emissions="Gaussian", size=12, moves="left-right", batch="ragged"),
+    Case(16, 40, sequences=1_000, emissions="Gaussian", size=1, batch="array"),
     Case(3, 500_000, emissions="Poisson"),
     Case(24, 50_000, emissions="Poisson"),
 ]

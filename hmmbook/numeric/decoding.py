@@ -24,7 +24,7 @@ from hmmbook.parameters.arrays import TIE, Flags, Floats, Ints
 from hmmbook.parameters.observations import Observations
 
 _SHORTEST_PIECE, _LONGEST_PIECE, _WINDOWS_PER_PIECE = 256, 2_048, 24
-_WORK_WORTH_GUESSING, _MOST_STATES_GUESSED = 1_800_000, 512
+_WORK_WORTH_GUESSING, _MOST_STATES_GUESSED = 700_000, 512
 
 
 @dataclass(frozen=True, eq=False)
