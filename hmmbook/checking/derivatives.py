@@ -7,7 +7,8 @@ import numpy as np
 
 from hmmbook.model import HMM, require_model
 from hmmbook.numeric.counts import through_nulls
-from hmmbook.parameters.arrays import Floats, log_sum
+from hmmbook.numeric.sums import smooth
+from hmmbook.parameters.arrays import Floats, log_product
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import family_logs
@@ -73,20 +74,23 @@ def derivatives(model: HMM, observations: Any, *, log: bool = False) -> Any:
 
 def _of_the_log(table: Recursion) -> tuple[Floats, Any]:
     parameters, network, observations = table.parameters, table.network, table.observations
-    before, after = table.logs.logs(), table.halves[1].logs.logs() - table.log_total
-    n, arriving = len(network), observations.log_emissions(slice(None)) + after
+    forward, backward, n = table.logs, table.halves[1].logs, len(network)
+    # Time runs along the last axis, where numpy is fastest. β takes the offset of the α before it.
+    offsets = np.append(0, forward.offsets[:-1]) + backward.offsets - table.log_total
+    before, after = forward.relative[:-1].T.copy(), backward.relative.T.copy() + offsets
+    arriving = after + observations.log_emissions(slice(None)).T
     rates = np.full((n + 2, n + 2), -np.inf)
-    rates[n, :n] = arriving[0]
-    rates[:n, :n] = [log_sum(before[:-1, i, None] + arriving[1:], axis=0) for i in range(n)]
+    rates[n, :n], rates[:n, :n] = arriving[:, 0], log_product(before, arriving[:, 1:].T)
     if parameters.end is not None:
-        rates[:n, n + 1] = before[-1] - table.log_total
+        rates[:n, n + 1] = forward.logs(-1) - table.log_total
     if isinstance(parameters.emissions, Family):
-        return np.exp(rates), _of_a_family(
-            parameters.emissions, observations.data, np.exp(before + after)
-        )
-    moved = np.array([log_sum(before[:-1] + network.log_moves[:, j]) for j in range(n)]).T
-    by_code = np.zeros((len(parameters.alphabet) + 1, n))
-    np.add.at(by_code, observations.data, np.exp(np.vstack([network.log_first, moved]) + after))
+        posteriors = smooth(observations).posteriors
+        return np.exp(rates), _of_a_family(parameters.emissions, observations.data, posteriors)
+    moved = np.column_stack([network.log_first, log_product(network.log_moves.T, before)])
+    codes = len(parameters.alphabet) + 1
+    by_code = np.array(
+        [np.bincount(observations.data, row, codes) for row in np.exp(moved + after)]
+    ).T
     if parameters.null is not None:
         rates, by_nothing = through_nulls(parameters, rates)
         by_code[parameters.null] = np.exp(by_nothing) - by_code[-1]  # a missing symbol is 1 - ν
@@ -96,21 +100,19 @@ def _of_the_log(table: Recursion) -> tuple[Floats, Any]:
 def _of_a_family(family: Family, values: Floats, posteriors: Floats) -> dict[str, Floats]:
     """The gradient of log P(O) is that of Σ γ log b, with γ held still."""
 
-    def score(name: str, array: Floats) -> float:
-        logs = family_logs(replace(family, **{name: array}), values)
-        return float(posteriors[posteriors > 0] @ logs[posteriors > 0])
+    def logs(name: str, array: Floats) -> Floats:
+        return np.where(posteriors > 0, family_logs(replace(family, **{name: array}), values), 0)
 
     gradients = {}
     for name, array in family.arrays.items():
         gradients[name] = np.zeros(array.shape)
-        for index in np.ndindex(array.shape):
-            size = 1e-6 * (np.abs(array[index[0]]).max() or 1)
+        sizes = np.abs(array).reshape(len(array), -1).max(axis=1)
+        sizes = 1e-6 * np.where(sizes > 0, sizes, 1)
+        for index in np.ndindex(array.shape[1:]):  # every state at once: each has its own column
             nudge = np.zeros(array.shape)
-            nudge[index] = size
-            nudge = (
-                (nudge + nudge.mT) / 2 if array.ndim == 3 else nudge
-            )  # covariances stay symmetric
-            gradients[name][index] = (score(name, array + nudge) - score(name, array - nudge)) / (
-                2 * size
-            )
+            nudge[:, *index] = sizes
+            if array.ndim == 3:  # covariances stay symmetric
+                nudge = (nudge + nudge.mT) / 2
+            change = logs(name, array + nudge) - logs(name, array - nudge)
+            gradients[name][:, *index] = np.einsum("tj,tj->j", posteriors, change) / (2 * sizes)
     return gradients

@@ -8,7 +8,7 @@ import numpy as np
 from hmmbook.compiling.kernel import Kernel
 from hmmbook.numeric.network import sum_closure
 from hmmbook.numeric.sums import Smoothed, smooth
-from hmmbook.parameters.arrays import Floats, log, log_sum
+from hmmbook.parameters.arrays import Floats, log, log_product, log_sum
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.observations import Observations
 
@@ -83,21 +83,10 @@ def through_nulls(parameters: Parameters, rates: Floats) -> tuple[Floats, Floats
     """
     logs, nulls = parameters.derived(sum_closure).logs, parameters.null_states
     nothing, rates = log(parameters.nothing[nulls]), rates.copy()
-    arriving = _log_product(logs[:, :-2].T, rates)
+    arriving = log_product(logs[:, :-2].T, rates)
     by_nothing = log_sum(arriving + logs[:-2])
     if len(nulls):
         rates[nulls] = np.logaddexp(rates[nulls], arriving[nulls] + nothing[:, None])
-        leaving = _log_product(logs[nulls], rates.T).T + nothing
+        leaving = log_product(logs[nulls], rates.T).T + nothing
         rates[:, nulls] = np.logaddexp(rates[:, nulls], leaving)
     return rates, by_nothing
-
-
-def _log_product(left: Floats, right: Floats) -> Floats:
-    """Return log(exp(left) @ exp(right)): in plain floats, but for rows that would underflow."""
-    row_tops, column_tops = left.max(1, initial=-1e308)[:, None], right.max(0, initial=-1e308)
-    # einsum, unlike a threaded BLAS product, gives the same bits in every worker.
-    sums = np.einsum("ik,kj", np.exp(left - row_tops), np.exp(right - column_tops))
-    logs, possible = log(sums) + row_tops + column_tops, (left > -np.inf) * 1.0 @ (right > -np.inf)
-    for i in np.flatnonzero(((sums < 1e-250) & (possible > 0)).any(axis=1)):
-        logs[i] = log_sum(left[i, :, None] + right, axis=0)
-    return logs

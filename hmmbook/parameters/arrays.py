@@ -50,6 +50,17 @@ def log_sum(logs: Floats, axis: int = -1) -> Floats:
     return log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
 
 
+def log_product(left: Floats, right: Floats) -> Floats:
+    """Return log(exp(left) @ exp(right)): in plain floats, but for rows that would underflow."""
+    row_tops, column_tops = left.max(1, initial=-1e308)[:, None], right.max(0, initial=-1e308)
+    # einsum, unlike a threaded BLAS product, gives the same bits in every worker.
+    sums = np.einsum("ik,kj", np.exp(left - row_tops), np.exp(right - column_tops))
+    logs, possible = log(sums) + row_tops + column_tops, (left > -np.inf) * 1.0 @ (right > -np.inf)
+    for i in np.flatnonzero(((sums < 1e-250) & (possible > 0)).any(axis=1)):
+        logs[i] = log_sum(left[i, :, None] + right, axis=0)
+    return logs
+
+
 def first_best(logs: Floats, axis: int = -1) -> Ints:
     """Return the earliest index along `axis` whose log ties with the largest."""
     return np.argmax(logs >= logs.max(axis=axis, keepdims=True) - TIE, axis=axis)

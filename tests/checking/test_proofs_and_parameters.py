@@ -128,3 +128,14 @@ def test_derivatives_equal_those_of_the_exact_polynomial(seed):
 def test_derivatives_by_poisson_rates():
     model = hb.HMM(start=[1], transitions=[[1]], emissions=hb.Poisson([2.0]))
     assert hb.derivatives(model, [3, 5], log=True).emissions["rates"] == pytest.approx([8 / 2 - 2])
+
+
+def test_derivatives_by_gaussian_parameters_match_the_closed_form():
+    means, variances = np.array([[0, 0], [3, -2]]), np.array([[1, 2], [0.5, 4]])
+    model = M.replace(alphabet=None, emissions=hb.Gaussian(means, variances))
+    points = model.sample(300).observations
+    shares, gaps = hb.to_hmmlearn(model).predict_proba(points)[:, :, None], points[:, None] - means
+    found = hb.derivatives(model, points, log=True).emissions
+    np.testing.assert_allclose(found["means"], (shares * gaps / variances).sum(axis=0), 1e-6)
+    by_variance = (shares * (gaps**2 / variances - 1) / (2 * variances)).sum(axis=0)
+    np.testing.assert_allclose(found["covariances"], by_variance, 1e-6)
