@@ -17,11 +17,11 @@ def warm_up() -> None:
     two, one_long = _model(2), np.zeros(50_000, dtype=int)
     two.sample(10 * len(one_long))
     _ = two.viterbi(one_long).log_values, two.viterbi(one_long).path, two.posterior(one_long).path
-    _ = _model(3).viterbi(one_long[:100]).path
     for states in (8, 1):
         fit(_model(states), one_long.reshape(-1, 50), 1, progress=False)
-    for model, length in (_model(3), 100), (_model(2, Gaussian([0, 1], [1, 1])), len(one_long)):
-        fit(model, [one_long[:length]], 1, progress=False)
+    fit(_model(2, Gaussian([0, 1], [1, 1])), [one_long], 1, progress=False)
+    many = _model(40)  # too many states to unroll, so its kernels serve any small call
+    _ = fit(many, [one_long[:400]], 1, progress=False), many.viterbi(one_long[:400]).path
 
 
 if __name__ == "__main__":

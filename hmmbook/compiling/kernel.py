@@ -56,15 +56,17 @@ class Kernel:
         self, count: int, steps: int, per_step: int | None = None, lanes: int = 0
     ) -> Callable[..., Any]:
         """Return the kernel in the form that suits `steps` steps of `count` states."""
-        if unrolled := self._compiled[lanes].get((count, True)):
-            return unrolled
-        if self._stays_plain(lanes, (steps + 6) * (per_step or count * (count + 6) + 6)):
+        forms, large = self._compiled[lanes], steps >= _STEPS_WORTH_UNROLLING and not per_step
+        if ready := forms.get((count, True)) or forms.get((count, large)):
+            return ready
+        # A classroom example after a large job need not wait for a form of its own.
+        begun = any(large or not unrolled for _, unrolled in list(forms))
+        if not begun and self._stays_plain((steps + 6) * (per_step or count * (count + 6) + 6)):
             return partial(self._run_plain, range(count), *[range(lanes)] * (lanes > 0))
-        return self._built(count, steps >= _STEPS_WORTH_UNROLLING and not per_step, lanes)
+        self._plain_work = 0
+        return self._built(count, large, lanes)
 
-    def _stays_plain(self, lanes: int, work: int) -> bool:
-        if self._compiled[lanes]:
-            return False
+    def _stays_plain(self, work: int) -> bool:
         self._plain_work += work
         # Once numba is loaded, one more kernel costs far less.
         return self._plain_work < PLAIN_BUDGET / (10 if _compile.cache_info().currsize else 1)
@@ -90,7 +92,8 @@ class RowKernel(Kernel):
     def for_rows(self, count: int, rows: int, operations: int) -> Callable[..., Any]:
         """Return the form that suits `rows` rows, with so many operations on each."""
         # A job that compiles its recursion compiles this too, so that it waits only once.
-        if self._stays_plain(LANES, 3 * operations + 40 * rows * (rows > _STEPS_WORTH_UNROLLING)):
+        work = 3 * operations + 40 * rows * (rows > _STEPS_WORTH_UNROLLING)
+        if not self._compiled[LANES] and self._stays_plain(work):
             return partial(self._run_plain, range(count), range(max(rows, LANES)))
         return self._built(count, True, LANES)
 
