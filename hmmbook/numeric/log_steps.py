@@ -5,6 +5,7 @@ from typing import Any
 
 from hmmbook.compiling.kernel import helper
 from hmmbook.compiling.words import choose, exp, larger, log, smaller, some
+from hmmbook.numeric.columns import centre
 
 LOW, HIGH, UNIT = 2.0**380, 2.0**970, 2.0**900
 LEAST, STEEPEST = 2.0**-700, 2.0**40
@@ -15,23 +16,12 @@ _NEGLIGIBLE = -45.0  # exp of this vanishes beside 1
 
 
 @helper
-def centre(logs: Any) -> Any:
-    """Subtract the largest of `logs` from them all, and return it."""
-    top = NEVER
-    for j in range(len(logs)):
-        top = larger(logs[j], top)
-    for j in range(len(logs)):
-        logs[j] -= choose(top > NEVER, top, 0.0)
-    return top
-
-
-@helper
 def log_emitted(column: Any, gauge: Any, logs: Any, shifts: Any, code: Any, out: Any) -> Any:
     """out = log(column · weights[code]) + gauge, less its largest, which is returned."""
     shift = shifts[code] if len(shifts) else 0.0
     for j in range(len(out)):
         out[j] = log(column[j]) + gauge[j] + (logs[code, j] - shift)
-    return centre(out)
+    return centre(out, len(out))
 
 
 @helper
@@ -58,7 +48,7 @@ def finish(logs: Any, log_last: Any) -> Any:
     """Turn `logs` into the last step's posterior, and return log Σ exp(logs + log_last)."""
     for j in range(len(logs)):
         logs[j] += log_last[j]
-    top, total = centre(logs), 0.0
+    top, total = centre(logs, len(logs)), 0.0
     for j in range(len(logs)):
         logs[j] = exp(logs[j])
         total += logs[j]

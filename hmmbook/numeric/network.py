@@ -114,12 +114,12 @@ def _close(parameters: Parameters, best: bool) -> Closure:
         for first in range(0, len(sources), _ROWS_IN_CACHE):
             rows = sources[first : first + _ROWS_IN_CACHE]
             direct, through = logs[rows, width], logs[rows, k][:, None] + onward[width]
-            if best and (better := through > direct + TIE).any():
+            if not best:
+                logs[rows, width] = _log_add(direct, through)
+            elif (better := through > direct + TIE).any():
                 hops = np.where(first_visit[rows, k] < 0, k, first_visit[rows, k])
                 first_visit[rows, width] = np.where(better, hops[:, None], first_visit[rows, width])
                 logs[rows, width] = np.where(better, through, direct)
-            elif not best:
-                logs[rows, width] = _log_add(direct, through)
     return Closure(logs, first_visit)
 
 

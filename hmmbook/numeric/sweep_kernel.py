@@ -28,13 +28,13 @@ from hmmbook.compiling.words import (
     some,
     zeros,
 )
+from hmmbook.numeric.columns import centre
 from hmmbook.numeric.groups import group
 from hmmbook.numeric.log_steps import (
     HIGH,
     LEAST,
     LOW,
     UNIT,
-    centre,
     choose_gauge,
     finish,
     log_emitted,
@@ -139,7 +139,7 @@ def sweep(
                 offset = choose(fresh, 0.0, offset)
                 for j in range(n):
                     predicted[j] = choose(fresh, log_first[j], predicted[j])
-            offset = offset + centre(predicted)
+            offset = offset + centre(predicted, n)
             wide = choose_gauge(predicted, gauge, column)
             if len(table):
                 breaks[glides] = t

@@ -1,6 +1,5 @@
 """The Viterbi kernel. It works in logs, where a product is a sum and nothing underflows."""
 
-import math
 from typing import Any
 
 from hmmbook.compiling.kernel import Kernel, helper, inlined
@@ -15,34 +14,13 @@ from hmmbook.compiling.words import (
     smaller,
     some,
 )
+from hmmbook.numeric.columns import centre, largest
 from hmmbook.numeric.groups import group
 from hmmbook.numeric.products import best_sums
 from hmmbook.parameters.arrays import TIE
 
 UNKNOWN = -1
-_NEVER = -math.inf
 _FAR = 128.0  # a column is re-centred when it drifts this far from 0, which keeps ties sharp
-
-
-@inlined
-def _top(states: Any, column: Any) -> Any:
-    n, top = len(states), column[0]
-    for j in range(1, n - 3, 4):  # in fours, which need not wait for each other
-        near, far = larger(column[j], column[j + 1]), larger(column[j + 2], column[j + 3])
-        top = larger(top, larger(near, far))
-    for j in range(n - (n - 1) % 4, n):
-        top = larger(top, column[j])
-    return top + 0.0
-
-
-@inlined
-def _centre(states: Any, column: Any) -> Any:
-    """Subtract the largest entry from them all, unless it is -inf; return what was subtracted."""
-    top = _top(states, column)
-    top = choose(top > _NEVER, top, 0.0)
-    for j in range(len(states)):
-        column[j] -= top
-    return top
 
 
 @helper
@@ -74,10 +52,10 @@ def _fill(
         if some(high) or not every(near):
             for j in range(n):
                 now[j] = logs[code, j]
-            offset += _centre(states, now)  # first, or an outlier would swamp what has arrived
+            offset += centre(now, n)  # first, or an outlier would swamp what has arrived
             for j in range(n):
                 now[j] += arriving[j]
-            offset += _centre(states, now)
+            offset += centre(now, n)
         for j in range(n):
             table[t, j] = now[j]
         if len(offsets):
@@ -94,15 +72,15 @@ def _fill(
 
 
 @inlined
-def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
+def _earliest(scores: Any, n: int) -> tuple[Any, Any, Any]:
     """Return the best score, the first state that ties with it, and whether another does."""
-    n, top = len(states), _top(states, scores)
+    top = largest(scores, n)
     enough = smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
     first, last = n - 1, 0
     for i in range(n):
         good = scores[i] >= enough
         first, last = smaller(first, choose(good, i, n)), larger(last, choose(good, i, 0))
-    return top, first, first < last
+    return top + 0.0, first, first < last  # in plain Python, `top` may be a view of `scores`
 
 
 @Kernel
@@ -148,9 +126,9 @@ def decode(
         offset = _fill(states, matrix, sources, targets, logs, codes, span, column, table, offsets)
         state, onward = following[s], 0.0 * first
         if len(leaving):
-            onward, likeliest, _ = _earliest(states, column)
+            onward, likeliest, _ = _earliest(column, n)
             following[s] = state = choose(state == UNKNOWN, likeliest, state)
-            _centre(states, column)
+            centre(column, n)
             for j in range(n):
                 leaving[exits[s], j] = column[j]
         tie_count, moved = 0 * first, True
@@ -160,7 +138,7 @@ def decode(
                     into[i] = log_into[state, i]
             for i in range(n):
                 scores[i] = table[t, i] + into[i]
-            top, before, tied = _earliest(states, scores)
+            top, before, tied = _earliest(scores, n)
             if t == length - 1:
                 totals[s] = offset + choose(state == n, top, onward)
             done = origin + t < first

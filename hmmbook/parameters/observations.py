@@ -156,7 +156,7 @@ def read_sequences(parameters: Parameters, given: Any, to_keep: bool = True) -> 
         parts = []
         for number, sequence in enumerate(sequences, start=1):
             try:
-                parts.append(read_observations(parameters, sequence).data)
+                parts.append(read_observations(parameters, sequence, to_keep=False).data)
             except HMMError as error:
                 raise HMMError(f"sequence {number}: {error}") from None
         data, lengths = np.concatenate(parts or [np.empty(0, np.int32)]), _lengths(parts)
