@@ -56,13 +56,22 @@ class Kernel:
         self, count: int, steps: int, per_step: int | None = None, lanes: int = 0
     ) -> Callable[..., Any]:
         """Return the kernel in the form that suits `steps` steps of `count` states."""
-        forms, large = self._compiled[lanes], steps >= _STEPS_WORTH_UNROLLING and not per_step
-        if ready := forms.get((count, True)) or forms.get((count, large)):
-            return ready
+        large = steps >= _STEPS_WORTH_UNROLLING and not per_step
+        return self._ready(count, large, lanes) or self._made(
+            count, large, lanes, (steps + 6) * (per_step or count * (count + 6) + 6), lanes
+        )
+
+    def _ready(self, count: int, large: bool, lanes: int) -> Callable[..., Any] | None:
+        forms = self._compiled[lanes]
+        return forms.get((count, True)) or forms.get((count, large))
+
+    def _made(
+        self, count: int, large: bool, lanes: int, work: int, plain_lanes: int
+    ) -> Callable[..., Any]:
         # A classroom example after a large job need not wait for a form of its own.
-        begun = any(large or not unrolled for _, unrolled in list(forms))
-        if not begun and self._stays_plain((steps + 6) * (per_step or count * (count + 6) + 6)):
-            return partial(self._run_plain, range(count), *[range(lanes)] * (lanes > 0))
+        begun = any(large or not unrolled for _, unrolled in list(self._compiled[lanes]))
+        if not begun and self._stays_plain(work):
+            return partial(self._run_plain, range(count), *[range(plain_lanes)] * (lanes > 0))
         self._plain_work = 0
         return self._built(count, large, lanes)
 
@@ -71,9 +80,9 @@ class Kernel:
         # Once numba is loaded, one more kernel costs far less.
         return self._plain_work < PLAIN_BUDGET / (10 if _compile.cache_info().currsize else 1)
 
-    def _built(self, count: int, unrolled: bool, lanes: int) -> Callable[..., Any]:
-        unrolled &= count <= (_MOST_UNROLLED_IN_LANES if lanes > 1 else _MOST_UNROLLED_STATES)
-        forms = self._compiled[lanes]
+    def _built(self, count: int, large: bool, lanes: int) -> Callable[..., Any]:
+        most = _MOST_UNROLLED_IN_LANES if lanes > 1 else _MOST_UNROLLED_STATES
+        forms, unrolled = self._compiled[lanes], large and count <= most
         if (count, unrolled) not in forms:
             with _compiling:
                 compiled = _compile(self._function, count if unrolled else 0, lanes)
@@ -91,11 +100,11 @@ class RowKernel(Kernel):
 
     def for_rows(self, count: int, rows: int, operations: int) -> Callable[..., Any]:
         """Return the form that suits `rows` rows, with so many operations on each."""
+        large = rows >= _STEPS_WORTH_UNROLLING
         # A job that compiles its recursion compiles this too, so that it waits only once.
-        work = 3 * operations + 40 * rows * (rows > _STEPS_WORTH_UNROLLING)
-        if not self._compiled[LANES] and self._stays_plain(work):
-            return partial(self._run_plain, range(count), range(max(rows, LANES)))
-        return self._built(count, True, LANES)
+        return self._ready(count, large, LANES) or self._made(
+            count, large, LANES, 3 * operations + 40 * rows * large, rows
+        )
 
 
 @cache
@@ -117,9 +126,9 @@ def _teach_numba() -> int:
     """Return a checksum of the code taught, as numba's cache watches only a kernel's own file."""
     from numba.extending import register_jitable
 
-    from hmmbook.compiling import lanes, lowering, words
+    from hmmbook.compiling import lanes, lowering, rows, words
 
-    files = {str(module.__file__) for module in (lanes, lowering, words)}
+    files = {str(module.__file__) for module in (lanes, lowering, rows, words)}
     for callee, inline in _helpers:
         register_jitable(error_model="numpy", **(INLINE if inline else {}))(callee)
         files.add(callee.__code__.co_filename)

@@ -14,6 +14,7 @@ from numba.extending import intrinsic, lower_builtin, overload, register_jitable
 from hmmbook.compiling import words
 from hmmbook.compiling.kernel import INLINE
 from hmmbook.compiling.lanes import Lanes, cast_all, put_together, taken_apart, widest
+from hmmbook.compiling.rows import read_rows, write_rows
 
 _WORD, _CACHE_LINE = ir.IntType(64), 64
 
@@ -45,6 +46,15 @@ def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _lane_numbers(_context: Any, builder: Any, signature: Any, _arguments: Any) -> Any:
     numbers = [_WORD(lane) for lane in range(len(signature.args[0]))]
     return put_together(builder, numbers) if len(numbers) > 1 else numbers[0]
+
+
+@_instruction(words.rows_from, lambda first, lanes, table: Lanes(types.int64))
+def _rows_from(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    # Each is worked out alone, because addresses are slow to get out of a vector.
+    table = context.make_array(signature.args[2])(context, builder, arguments[2])
+    last = builder.sub(builder.extract_value(table.shape, 0), _WORD(words.LANES))
+    first = builder.select(builder.icmp_signed("<", arguments[0], last), arguments[0], last)
+    return put_together(builder, [builder.add(first, _WORD(k)) for k in range(words.LANES)])
 
 
 def _teach_extreme(word: Any, comparison: Any) -> None:
@@ -171,6 +181,48 @@ def _by_register(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     array = context.make_array(signature.args[2])(context, builder, arguments[2])
     length = builder.udiv(array.nitems, _abreast(context, builder, signature, ()))
     return _viewing(context, builder, signature.return_type, array.data, length)
+
+
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, ...]:
+    """Return the count, the table's data, the row and the line's data."""
+    table, line = (
+        context.make_array(signature.args[k])(context, builder, arguments[k]).data for k in (0, 3)
+    )
+    row = arguments[1]
+    if not isinstance(signature.args[1], Lanes):
+        row = context.cast(builder, row, signature.args[1], types.int64)
+    return arguments[2], table, row, line
+
+
+def _row(table: Any, row: Any, count: Any, line: Any) -> Any:
+    """Return no type, which stops the compiler, unless the rows are floats that lie end to end."""
+    packed = table.layout == "C" and table.dtype == types.float64
+    return types.Array(line.dtype, 1, "C") if packed else None
+
+
+@_instruction(words.row_of, _row)
+def _row_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    count, table, row, line = _addresses(context, builder, signature, arguments)
+    if isinstance(signature.args[1], Lanes):
+        read_rows(builder, count, table, row, line)
+    else:
+        line = builder.gep(table, [builder.mul(row, count)])
+    return _viewing(context, builder, signature.return_type, line, count)
+
+
+@_instruction(
+    words.set_row, lambda table, row, count, line: _row(table, row, count, line) and types.none
+)
+def _set_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    count, table, row, line = _addresses(context, builder, signature, arguments)
+    if isinstance(signature.args[1], Lanes):
+        write_rows(builder, count, table, row, line)
+    else:
+        target = builder.gep(table, [builder.mul(row, count)])
+        with cgutils.for_range(builder, count) as loop:
+            value = builder.load(builder.gep(line, [loop.index]))
+            builder.store(value, builder.gep(target, [loop.index]))
+    return context.get_dummy_value()
 
 
 @intrinsic

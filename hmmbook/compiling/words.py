@@ -18,6 +18,16 @@ def lane_numbers(lanes: Any) -> Any:
     return np.arange(len(lanes)) if len(lanes) > 1 else 0
 
 
+def rows_from(first: int, lanes: Any, table: Any) -> Any:
+    """Return consecutive rows, one in each lane, starting earlier if the table ends too soon."""
+    return min(first, len(table) - len(lanes)) + np.arange(len(lanes))
+
+
+def filling_lanes(table: Any) -> Any:
+    """Return the table, repeated if it is too short for `rows_from`."""
+    return table if len(table) >= LANES else np.resize(table, (LANES, table.shape[1]))
+
+
 def padded(count: int) -> int:
     """Return `count` rounded up to fill whole registers."""
     return (count + LANES - 1) // LANES * LANES
@@ -48,6 +58,15 @@ def abreast(states: Any, lane: Any) -> int:
 def by_register(states: Any, lane: Any, array: Any) -> Any:
     """View a padded array with `abreast` states in each entry."""
     return array if abreast(states, lane) == 1 else array.reshape(-1, LANES)
+
+
+def row_of(table: Any, row: Any, count: int, spare: Any) -> Any:
+    """Return a row of a table that is `count` wide, to read. It may be a view, or be in `spare`."""
+    return table[row].T
+
+
+def set_row(table: Any, row: Any, count: int, line: Any) -> None:
+    table[row] = line[:count].T
 
 
 def choose(condition: Any, yes: Any, no: Any) -> Any:
@@ -98,26 +117,24 @@ def float_of(bits: Any) -> Any:
     return bits.view(np.float64)
 
 
-# The C library takes one number at a time, so lanes use series. Both are right to 2 ulp.
+# The C library takes one number at a time, so lanes use formulas. Both are right to 2 ulp.
 _LOG_2_HIGH = math.floor(math.log(2) * 2**32) / 2**32  # so that a small multiple is exact
 _LOG_2_LOW = 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a float's exponent in the lowest bits
-_EXP_TERMS = tuple(tuple(1 / math.factorial(k + n) for n in range(4)) for k in (10, 6, 2))
 _LOG_TERMS = tuple(2 / k for k in range(21, 2, -2))
 _ROOT_OF_A_HALF = int(bits_of(np.sqrt(0.5)))
 
 
 def exp_in_lanes(x: Any) -> Any:
-    """exp x = 2^k · exp r, with r small. It is for x up to 709, and 0 below -708."""
+    """exp x = 2^k · exp r, by Padé's [6/6] for a small r. It is for x to 709; 0 below -708."""
     rounded = x * math.log2(math.e) + _ROUNDER
     k = rounded - _ROUNDER
     r = x - k * _LOG_2_HIGH - k * _LOG_2_LOW
-    square, series = r * r, 0.0
-    for a, b, c, d in _EXP_TERMS:  # in fours, which need not wait for each other
-        series = series * (square * square) + ((a + b * r) + (c + d * r) * square)
-    return choose(
-        x >= -708.0, (1.0 + (r + square * series)) * float_of(bits_of(rounded) << 52), 0.0
-    )
+    square = r * r
+    even = ((square + 840.0) * square + 75_600.0) * square + 665_280.0
+    twice_odd = ((84.0 * square + 20_160.0) * square + 665_280.0) * r
+    power = float_of(bits_of(rounded) << 52)
+    return choose(x >= -708.0, (1.0 + twice_odd / (even - 0.5 * twice_odd)) * power, 0.0)
 
 
 def log_in_lanes(x: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The largest of a column of logs, for kernels. A column may be padded past its `n` states."""
+"""The largest of a column of logs, for kernels. A column may be padded past its states."""
 
 import math
 from typing import Any
@@ -8,8 +8,8 @@ from hmmbook.compiling.words import choose, larger
 
 
 @inlined
-def largest(column: Any, n: int) -> Any:
-    top = column[0]
+def largest(states: Any, column: Any) -> Any:
+    n, top = len(states), column[0]
     for j in range(1, n - 3, 4):  # in fours, which need not wait for each other
         near, far = larger(column[j], column[j + 1]), larger(column[j + 2], column[j + 3])
         top = larger(top, larger(near, far))
@@ -19,10 +19,10 @@ def largest(column: Any, n: int) -> Any:
 
 
 @inlined
-def centre(column: Any, n: int) -> Any:
+def centre(states: Any, column: Any) -> Any:
     """Subtract the largest entry from them all, unless it is -inf; return what was subtracted."""
-    top = largest(column, n)
+    top = largest(states, column)
     top = choose(top > -math.inf, top, 0.0)
-    for j in range(n):
+    for j in range(len(states)):
         column[j] -= top
     return top

@@ -8,7 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmbook.compiling.kernel import RowKernel
-from hmmbook.compiling.words import LANES, choose, exp, lane_numbers, larger, room, smaller
+from hmmbook.compiling.words import (
+    LANES,
+    choose,
+    exp,
+    filling_lanes,
+    lane_numbers,
+    larger,
+    room,
+    row_of,
+    set_row,
+    rows_from,
+)
+from hmmbook.numeric.columns import centre
 from hmmbook.numeric.groups import FEWEST_IN_LANES
 from hmmbook.parameters.arrays import Floats, Ints, packed
 from hmmbook.parameters.core import Parameters
@@ -17,24 +29,29 @@ from hmmbook.parameters.observations import Observations, family_logs, log_emiss
 
 _LEAST_LOG = -708.0  # exp of this is still a normal float
 _CELLS_PER_BLOCK, _MOVES_PER_BLOCK = 1 << 18, 1 << 30
+_CELLS_PER_PASS = 64
 _OWN_ROWS = np.arange(LANES * _CELLS_PER_BLOCK // 4, dtype=np.uint32)
 
 
 @RowKernel
-def _centred_weights(_: Any, lanes: Any, logs: Any, weights: Any, shifts: Any) -> None:
+def _centred_weights(states: Any, lanes: Any, logs: Any, weights: Any, shifts: Any) -> None:
     """shifts = the largest of each row, and weights = exp(logs - shifts)."""
-    lane = lane_numbers(lanes)
-    line = room((logs.shape[1],), lane)
-    for t in range(0, len(logs), len(lanes)):
-        row, top = smaller(t + lane, len(logs) - 1), -math.inf
-        for j in range(len(line)):
-            line[j] = logs[row, j]
-            top = larger(top, line[j])
-        top = choose(top > -math.inf, top, 0.0)
-        shifts[row] = top
-        for j in range(len(line)):
-            weight = exp(larger(line[j] - top, _LEAST_LOG))
-            weights[row, j] = choose(line[j] > -math.inf, weight, 0.0)
+    n, step = len(states), len(lanes)
+    # Three short loops over a few rows keep the processor far busier than one long one.
+    groups = min(_CELLS_PER_PASS // n + 1, len(logs) // step + 1)
+    cells = room((groups * n,), lane_numbers(lanes))
+    for first in range(0, len(logs), groups * step):
+        count = min(groups, (len(logs) - first + step - 1) // step)
+        for g in range(count):
+            row, line = rows_from(first + g * step, lanes, logs), cells[g * n :]
+            given = row_of(logs, row, n, line)
+            for j in range(n):
+                line[j] = given[j]
+            shifts[row] = centre(states, line)
+        for k in range(count * n):
+            cells[k] = choose(cells[k] > -math.inf, exp(larger(cells[k], _LEAST_LOG)), 0.0)
+        for g in range(count):
+            set_row(weights, rows_from(first + g * step, lanes, logs), n, cells[g * n :])
 
 
 @dataclass(eq=False)
@@ -55,8 +72,11 @@ class Lookup:
     def _weighed(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
         if not self.unbounded:
             return logs, np.exp(np.maximum(logs, _LEAST_LOG)) * (logs > -np.inf), np.empty(0)
+        logs = packed(filling_lanes(logs))
         weights, shifts = np.empty_like(logs), np.empty(len(logs))
-        _centred_weights.for_rows(1, len(logs), 50 * logs.shape[1])(logs, weights, shifts)
+        _centred_weights.for_rows(logs.shape[1], len(logs), 50 * logs.shape[1])(
+            logs, weights, shifts
+        )
         return logs, weights, shifts
 
 

@@ -16,19 +16,21 @@ _NEGLIGIBLE = -45.0  # exp of this vanishes beside 1
 
 
 @helper
-def log_emitted(column: Any, gauge: Any, logs: Any, shifts: Any, code: Any, out: Any) -> Any:
+def log_emitted(
+    states: Any, column: Any, gauge: Any, logs: Any, shifts: Any, code: Any, out: Any
+) -> Any:
     """out = log(column · weights[code]) + gauge, less its largest, which is returned."""
     shift = shifts[code] if len(shifts) else 0.0
-    for j in range(len(out)):
+    for j in range(len(states)):
         out[j] = log(column[j]) + gauge[j] + (logs[code, j] - shift)
-    return centre(out, len(out))
+    return centre(states, out)
 
 
 @helper
-def log_multiply(logs: Any, edges: Any, out: Any, sums: Any) -> None:
+def log_multiply(states: Any, logs: Any, edges: Any, out: Any, sums: Any) -> None:
     """out = log(exp(logs) · moves)."""
     sources, targets, log_moves = edges
-    for j in range(len(out)):
+    for j in range(len(states)):
         out[j], sums[j] = NEVER, 0.0
     for e in range(len(sources)):
         out[targets[e]] = larger(out[targets[e]], logs[sources[e]] + log_moves[e])
@@ -38,32 +40,32 @@ def log_multiply(logs: Any, edges: Any, out: Any, sums: Any) -> None:
         counts = (gap > _NEGLIGIBLE) & (gap < 0)
         if some(counts):
             sums[targets[e]] += choose(counts, exp(gap), 0.0)
-    for j in range(len(out)):
+    for j in range(len(states)):
         if some(sums[j] > 1):
             out[j] += log(sums[j])
 
 
 @helper
-def finish(logs: Any, log_last: Any) -> Any:
+def finish(states: Any, logs: Any, log_last: Any) -> Any:
     """Turn `logs` into the last step's posterior, and return log Σ exp(logs + log_last)."""
-    for j in range(len(logs)):
+    for j in range(len(states)):
         logs[j] += log_last[j]
-    top, total = centre(logs, len(logs)), 0.0
-    for j in range(len(logs)):
+    top, total = centre(states, logs), 0.0
+    for j in range(len(states)):
         logs[j] = exp(logs[j])
         total += logs[j]
-    for j in range(len(logs)):
+    for j in range(len(states)):
         logs[j] /= larger(total, 1.0)
     return top + log(total)
 
 
 @helper
-def choose_gauge(logs: Any, gauge: Any, column: Any) -> bool:
+def choose_gauge(states: Any, logs: Any, gauge: Any, column: Any) -> bool:
     """Write centred `logs` as column · exp(gauge); return whether the gauge is not all 0."""
     lowest = 0.0
-    for j in range(len(logs)):
+    for j in range(len(states)):
         lowest = smaller(lowest, choose(logs[j] > NEVER, logs[j], 0.0))
-    for j in range(len(logs)):
+    for j in range(len(states)):
         gauge[j] = choose(lowest > _ONE_GAUGE, 0.0, larger(logs[j], lowest))
         column[j] = exp(logs[j] - gauge[j]) * UNIT
     return some(lowest <= _ONE_GAUGE)

@@ -11,7 +11,9 @@ from hmmbook.compiling.words import (
     lane_sum,
     larger,
     room,
+    row_of,
     scratch,
+    set_row,
     some,
     zeros,
 )
@@ -48,9 +50,9 @@ def _glide_back(
         sum_products(states, ratio, moves, targets, sources, ahead)
         row, done = larger(origin + t, first), origin + t < first
         fetch_ahead(states, weights, codes, row - 16)
-        code = codes[row]
+        predicted, chances = row_of(table, row, n, share), row_of(weights, codes[row], n, emitted)
         for j in range(n):
-            p, b = table[row, j], weights[code, j]
+            p, b = predicted[j], chances[j]
             b = choose((b > 1e-300) & (p > 0), b, 0.0)
             emitted[j] = p * b
             ahead[j] *= b
@@ -69,16 +71,19 @@ def _glide_back(
                 share[j] = choose(done, table[row, j], share[j])
         if len(pairs):
             add_pairs(states, emitted, ratio, counted, sources, targets, pairs)
+        set_row(table, row, n, share)
         for j in range(n):
-            table[row, j], ratio[j] = share[j], ahead[j]
+            ratio[j] = ahead[j]
 
 
 @helper
-def _step_back(emitted: Any, edges: Any, after: Any, out: Any, spare: Any, counting: Any) -> None:
+def _step_back(
+    states: Any, emitted: Any, edges: Any, after: Any, out: Any, spare: Any, counting: Any
+) -> None:
     """out = the posterior one step before the posterior `after`, worked in logs."""
     (sources, targets, log_moves), (counts, counted) = edges, counting
-    log_multiply(emitted, edges, spare, out)
-    for j in range(len(out)):
+    log_multiply(states, emitted, edges, spare, out)
+    for j in range(len(states)):
         out[j] = 0.0
     total = 0.0
     for e in range(len(sources)):
@@ -90,7 +95,7 @@ def _step_back(emitted: Any, edges: Any, after: Any, out: Any, spare: Any, count
             total += flow
             if len(counts):
                 counts[e] += lane_sum(flow * counted)
-    for j in range(len(out)):
+    for j in range(len(states)):
         out[j] /= choose(total > 0, total, 1.0)
 
 
@@ -141,9 +146,9 @@ def smooth(
             for j in range(n):
                 column[j], gauge[j] = table[row, j], gauges[g * len(lanes) + lane, j]
                 wide |= gauge[j] < 0
-            log_emitted(column, gauge, logs, shifts, codes[row], emitted)
+            log_emitted(states, column, gauge, logs, shifts, codes[row], emitted)
             if stop == length and not len(after):
-                finish(emitted, log_last)
+                finish(states, emitted, log_last)
                 for j in range(n):
                     posterior[j] = emitted[j]
             else:
@@ -154,7 +159,7 @@ def smooth(
                         else after[j] + 0.0 * first
                     )
                     column[j] = choose(origin + stop > first, following, 0.0)
-                _step_back(emitted, edges, column, posterior, spare, (counts, counted))
+                _step_back(states, emitted, edges, column, posterior, spare, (counts, counted))
             span, begin = (origin, first, stop), breaks[g]
             if some(wide) and stop - begin > 1:
                 if not len(gauged):

@@ -24,7 +24,9 @@ from hmmbook.compiling.words import (
     lane_numbers,
     larger,
     room,
+    row_of,
     scratch,
+    set_row,
     some,
     zeros,
 )
@@ -62,7 +64,8 @@ def _glide(
         row, waiting = larger(origin + t, first), origin + t < first
         if len(table):
             for j in range(n):
-                table[row, j] = now[j] * (1 / UNIT)
+                emitted[j] = now[j] * (1 / UNIT)
+            set_row(table, row, n, emitted)
             if len(offsets):
                 offsets[row] = offset - lifts * _LOG_LIFT
         fetch_ahead(states, weights, codes, row)
@@ -71,8 +74,9 @@ def _glide(
             offset = offset + choose(waiting, 0.0, shifts[code])
         if t == reach - 1:
             break
+        chances = row_of(weights, code, n, emitted)
         for j in range(n):
-            b = weights[code, j]
+            b = chances[j]
             emitted[j] = now[j] * choose((b > 0) & (b < LEAST), LEAST, b)
         sum_products(states, emitted, moves, sources, targets, after)
         if some(waiting):
@@ -139,8 +143,8 @@ def sweep(
                 offset = choose(fresh, 0.0, offset)
                 for j in range(n):
                     predicted[j] = choose(fresh, log_first[j], predicted[j])
-            offset = offset + centre(predicted, n)
-            wide = choose_gauge(predicted, gauge, column)
+            offset = offset + centre(states, predicted)
+            wide = choose_gauge(states, predicted, gauge, column)
             if len(table):
                 breaks[glides] = t
                 for j in range(n):
@@ -158,12 +162,12 @@ def sweep(
                 span = origin, first, length
                 t, offset = _glide(states, moves, reading, span, t, column, offset, writing)
             code = codes[larger(origin + t, first)]
-            offset += log_emitted(column, gauge, logs, shifts, code, emitted)
+            offset += log_emitted(states, column, gauge, logs, shifts, code, emitted)
             t += 1
             if t < length or len(carry):
-                log_multiply(emitted, edges, predicted, column)
+                log_multiply(states, emitted, edges, predicted, column)
             else:
-                offset += finish(emitted, log_last)
+                offset += finish(states, emitted, log_last)
         totals[s] += offset
         for j in range(n if len(carry) else 0):
             carry[s, j] = predicted[j]

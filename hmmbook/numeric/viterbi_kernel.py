@@ -10,6 +10,7 @@ from hmmbook.compiling.words import (
     lane_numbers,
     larger,
     room,
+    row_of,
     scratch,
     smaller,
     some,
@@ -20,6 +21,7 @@ from hmmbook.numeric.products import best_sums
 from hmmbook.parameters.arrays import TIE
 
 UNKNOWN = -1
+_MOST_STATES_CHOSEN_AMONG = 4
 _FAR = 128.0  # a column is re-centred when it drifts this far from 0, which keeps ties sharp
 
 
@@ -39,23 +41,24 @@ def _fill(
     """Advance `column` over the span. log δ_t = table[t] + an offset, and the last is returned."""
     n, (origin, first, length) = len(states), span
     now, arriving, offset = scratch(states, first), scratch(states, first), 0.0 * first
+    spare = scratch(states, first)
     for j in range(n):
         arriving[j] = column[j]
     for t in range(length):
         row = larger(origin + t, first)
         fetch_ahead(states, logs, codes, row)
-        code, near, high = codes[row], False, False
+        emitted, near, high = row_of(logs, codes[row], n, spare), False, False
         for j in range(n):
-            now[j] = arriving[j] + logs[code, j]
+            now[j] = arriving[j] + emitted[j]
             near |= now[j] > -_FAR
             high |= now[j] > _FAR
         if some(high) or not every(near):
             for j in range(n):
-                now[j] = logs[code, j]
-            offset += centre(now, n)  # first, or an outlier would swamp what has arrived
+                now[j] = emitted[j]
+            offset += centre(states, now)  # first, or an outlier would swamp what has arrived
             for j in range(n):
                 now[j] += arriving[j]
-            offset += centre(now, n)
+            offset += centre(states, now)
         for j in range(n):
             table[t, j] = now[j]
         if len(offsets):
@@ -72,15 +75,24 @@ def _fill(
 
 
 @inlined
-def _earliest(scores: Any, n: int) -> tuple[Any, Any, Any]:
+def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
     """Return the best score, the first state that ties with it, and whether another does."""
-    top = largest(scores, n)
+    n, top = len(states), largest(states, scores)
     enough = smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
     first, last = n - 1, 0
     for i in range(n):
         good = scores[i] >= enough
         first, last = smaller(first, choose(good, i, n)), larger(last, choose(good, i, 0))
     return top + 0.0, first, first < last  # in plain Python, `top` may be a view of `scores`
+
+
+@inlined
+def _choose_row(states: Any, table: Any, row: Any, out: Any) -> None:
+    """out = table[row], without the wait for an address, which each step of a traceback feels."""
+    for i in range(len(states)):
+        out[i] = table[0, i]
+        for k in range(1, len(states)):
+            out[i] = choose(row == k, table[k, i], out[i])
 
 
 @Kernel
@@ -117,7 +129,7 @@ def decode(
     for g in range(0, len(order), len(lanes)):
         longest = max(longest, bounds[order[g] + 1] - bounds[order[g]])
     table, column = room((longest, n), lane), room((n,), lane)
-    into, scores = scratch(states, lane), scratch(states, lane)
+    spare, scores = scratch(states, lane), scratch(states, lane)
     for g in range(0, len(order), len(lanes)):
         s, span = group(bounds, order, g, lane)
         origin, first, length = span
@@ -126,26 +138,27 @@ def decode(
         offset = _fill(states, matrix, sources, targets, logs, codes, span, column, table, offsets)
         state, onward = following[s], 0.0 * first
         if len(leaving):
-            onward, likeliest, _ = _earliest(column, n)
+            onward, likeliest, _ = _earliest(states, column)
             following[s] = state = choose(state == UNKNOWN, likeliest, state)
-            centre(column, n)
+            centre(states, column)
             for j in range(n):
                 leaving[exits[s], j] = column[j]
-        tie_count, moved = 0 * first, True
+        tie_count, into = 0 * first, row_of(log_into, state, n, spare)
         for t in range(length - 1, -1, -1):
-            if moved:  # a branch lets the processor run ahead while the state stays the same
-                for i in range(n):
-                    into[i] = log_into[state, i]
             for i in range(n):
                 scores[i] = table[t, i] + into[i]
-            top, before, tied = _earliest(scores, n)
+            top, before, tied = _earliest(states, scores)
             if t == length - 1:
                 totals[s] = offset + choose(state == n, top, onward)
             done = origin + t < first
             if some(done):
                 before, tied = choose(done, state, before), choose(done, False, tied)
-            moved, state = not every(before == state), before
-            path[larger(origin + t, first)] = state
+            if len(lanes) > 1 and n <= _MOST_STATES_CHOSEN_AMONG:
+                _choose_row(states, log_into, before, spare)
+                state, into = before, spare
+            elif not every(before == state):  # a branch lets the processor run ahead
+                state, into = before, row_of(log_into, before, n, spare)
+            path[larger(origin + t, first)] = before
             tie_count += tied
         ties[s] = tie_count
         for t in range(length if len(relative) else 0):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import sympy
 
-from hmmbook.compiling.words import LANES
+from hmmbook.compiling.words import LANES, filling_lanes
 from hmmbook.parameters import gaussian_kernels
 from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes, packed
 from hmmbook.parameters.entries import exact
@@ -86,14 +86,13 @@ class Gaussian(Family):
 
     def log_likelihood(self, values: Floats) -> Floats:
         size, (centres, whitening, peaks) = self.dimensions, self._for_kernel
-        points, logs = (
-            packed(values.reshape(len(values), size)),
-            np.empty((len(values), len(peaks))),
-        )
+        given = values.reshape(len(values), size)
+        points = packed(filling_lanes(given))
+        logs = np.empty((len(points), len(peaks)))
         run = gaussian_kernels.log_densities.for_rows(size, len(points), 8 * whitening.size)
         if run(points, centres, whitening, peaks, logs):
-            return logs
-        return self._marginal_log_likelihood(points.T, np.isnan(points.T))
+            return logs[: len(given)]
+        return self._marginal_log_likelihood(given.T, np.isnan(given.T))
 
     def _marginal_log_likelihood(self, points: Floats, holes: Any) -> Floats:
         """Integrate out the coordinates that are missing."""

@@ -6,7 +6,19 @@ A triangular or symmetric matrix is its diagonal and then, unless it is all 0, t
 from typing import Any
 
 from hmmbook.compiling.kernel import Kernel, RowKernel
-from hmmbook.compiling.words import choose, every, lane_numbers, lane_sum, scratch, smaller, zeros
+from hmmbook.compiling.words import (
+    choose,
+    every,
+    lane_numbers,
+    lane_sum,
+    room,
+    row_of,
+    rows_from,
+    scratch,
+    set_row,
+    smaller,
+    zeros,
+)
 
 
 @RowKernel
@@ -15,11 +27,11 @@ def log_densities(
 ) -> bool:
     """out[t, j] = peaks[j] - |roots[j] (points[t] - centres[j])|². Say whether none is NaN."""
     size, lane, whole = len(axes), lane_numbers(lanes), True
-    point, gaps = scratch(axes, lane), scratch(axes, lane)
+    spare, gaps, logs = scratch(axes, lane), scratch(axes, lane), room((len(peaks),), lane)
     for t in range(0, len(points), len(lanes)):
-        row = smaller(t + lane, len(points) - 1)
+        row = rows_from(t, lanes, points)
+        point = row_of(points, row, size, spare)
         for d in range(size):
-            point[d] = points[row, d]
             whole &= point[d] == point[d]
         for j in range(len(peaks)):
             total = peaks[j]
@@ -29,7 +41,8 @@ def log_densities(
                 for e in range(d if roots.shape[1] > size else 0):
                     white += gaps[e] * roots[j, size + d * (d - 1) // 2 + e]
                 total -= white * white
-            out[row, j] = total
+            logs[j] = total
+        set_row(out, row, len(peaks), logs)
     return every(whole)
 
 
@@ -37,13 +50,13 @@ def log_densities(
 def moments(axes: Any, lanes: Any, points: Any, weights: Any, centres: Any, out: Any) -> None:
     """out[j] = Σ_t weights[t, j] times 1, each gap from centres[j], and the gaps' products."""
     size, lane, (count, width) = len(axes), lane_numbers(lanes), out.shape
-    point, gaps, sums = scratch(axes, lane), scratch(axes, lane), zeros(count * width, lane)
+    line = room((count,), lane)
+    spare, gaps, sums = scratch(axes, lane), scratch(axes, lane), zeros(count * width, lane)
     for t in range(0, len(points), len(lanes)):
         row = smaller(t + lane, len(points) - 1)
-        for d in range(size):
-            point[d] = points[row, d]
+        point, shares = row_of(points, row, size, spare), row_of(weights, row, count, line)
         for j in range(count):
-            weight, own = choose(t + lane < len(points), weights[row, j], 0.0), sums[j * width :]
+            weight, own = choose(t + lane < len(points), shares[j], 0.0), sums[j * width :]
             own[0] += weight
             for d in range(size):
                 gaps[d] = point[d] - centres[j, d]
