@@ -22,6 +22,7 @@ def warm_up() -> None:
     fit(_model(2, Gaussian([0, 1], [1, 1])), [one_long], 1, progress=False)
     many = _model(40)  # too many states to unroll, so its kernels serve any small call
     _ = fit(many, [one_long[:400]], 1, progress=False), many.viterbi(one_long[:400]).path
+    _model(40, Gaussian(range(40), np.ones(40))).log_likelihood(one_long[:3_000])
 
 
 if __name__ == "__main__":

@@ -145,3 +145,8 @@ def hostile(seed):
         with np.errstate(divide="ignore"):
             logs = np.log(model.emissions).T[data]
     return model, data, logs
+
+
+def shorten_blocks(monkeypatch, rows):
+    for module in ("blocks", "decoding"):
+        monkeypatch.setattr(f"hmmbook.numeric.{module}.block_rows", lambda _: rows)

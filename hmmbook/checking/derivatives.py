@@ -11,7 +11,6 @@ from hmmbook.numeric.sums import smooth
 from hmmbook.parameters.arrays import Floats, log_product
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
-from hmmbook.parameters.observations import family_logs
 from hmmbook.results.floats import from_log
 from hmmbook.results.recursion import Recursion
 from hmmbook.results.result import require_result
@@ -101,7 +100,8 @@ def _of_a_family(family: Family, values: Floats, posteriors: Floats) -> dict[str
     """The gradient of log P(O) is that of Σ γ log b, with γ held still."""
 
     def logs(name: str, array: Floats) -> Floats:
-        return np.where(posteriors > 0, family_logs(replace(family, **{name: array}), values), 0)
+        logs = replace(family, **{name: array}).checked_log_likelihood(values)
+        return np.where(posteriors > 0, logs, 0)
 
     gradients = {}
     for name, array in family.arrays.items():

@@ -1,7 +1,6 @@
 """Training as frames: the tables, the posteriors and the likelihood at each iteration."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from hmmbook.learning.runs import Run
 from hmmbook.numeric import sums
@@ -22,7 +21,7 @@ class IterationFilm(Film):
     ) -> None:
         self.states, self.times, self.length = run.model.states, range(len(history)), len(history)
         self._history, self._shown = history, shown
-        self._runs = {0: replace(run, following=run.initial, history=(), stopped=None, tolerance=0)}
+        self._runs = {0: run._replace(following=run.initial, history=(), stopped=None, tolerance=0)}
         size = sum(table.floats.size for table in run.model.tables.values())
         self._kept_every = 1 + size * len(history) // _MOST_NUMBERS_KEPT
 

@@ -3,8 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +19,7 @@ from hmmbook.results.impossible import require_all_possible
 _SECONDS_PER_TASK, _SECONDS_BEFORE_A_BAR = 2.0, 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(NamedTuple):
     """`history` ends with the score of `model`; `following` is its update, not yet scored."""
 
     observations: Observations
@@ -48,8 +46,7 @@ class Run:
         objective = score + self.rules.log_prior(model)
         converged = self.tolerance > 0 and abs(objective - self.objective) < self.tolerance
         stopped = "converged" if converged else "iterations" if last else None
-        return replace(
-            self,
+        return self._replace(
             model=model,
             following=reestimated(model, counts, self.rules) if counts and not stopped else model,
             history=(*self.history, score),
@@ -69,7 +66,7 @@ def _task(run: Run) -> Run:
     run = run.advanced()
     while not run.stopped and time.monotonic() < deadline:
         run = run.advanced()
-    return replace(run, observations=None)  # type: ignore[arg-type]
+    return run._replace(observations=None)  # type: ignore[arg-type]
 
 
 def _steps(runs: list[Run], n_jobs: int | None) -> Iterator[None]:
@@ -90,7 +87,7 @@ def _steps(runs: list[Run], n_jobs: int | None) -> Iterator[None]:
         batch = active[: 4 * joblib.effective_n_jobs(n_jobs)]
         done = parallel(joblib.delayed(_task)(runs[n]) for n in batch)
         for n, run in zip(batch, done, strict=True):
-            runs[n] = replace(run, observations=runs[n].observations)
+            runs[n] = run._replace(observations=runs[n].observations)
         yield
 
 
@@ -106,7 +103,7 @@ def train(runs: list[Run], n_jobs: int | None, progress: bool) -> list[Run]:
             if bar is not None:
                 bar.update(sum(run.progress for run in runs) - bar.n)
     except KeyboardInterrupt:
-        return [replace(run, stopped="interrupted") for run in runs]
+        return [run._replace(stopped="interrupted") for run in runs]
     finally:
         if bar is not None:
             bar.close()

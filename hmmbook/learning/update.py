@@ -1,8 +1,8 @@
 """The M step: from expected counts to new parameters."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,34 @@ from hmmbook.parameters.table import Table
 _NO_DATA = 1e-200  # an expected count below this has no usable digits
 
 
+class _Rows(NamedTuple):
+    """Which entries of some rows may move, and how much of each row's 1 they share."""
+
+    movable: Flags
+    shares: Floats
+
+    @classmethod
+    def of(cls, entries: Floats, movable: Flags) -> "_Rows":
+        return cls(movable, np.maximum(1 - entries.sum(axis=1, keepdims=True, where=~movable), 0))
+
+    def refilled(self, old: Floats, seen: Floats, smoothing: float) -> Floats:
+        weights = np.where(self.movable, seen + smoothing, 0.0)
+        totals = weights.sum(axis=1, keepdims=True)
+        weights *= self.shares / np.maximum(totals, _NO_DATA)
+        return np.where(self.movable & (totals > _NO_DATA), weights, old)
+
+
 @dataclass(frozen=True, eq=False)
 class Rules:
     """Which entries may move (for a family, which states of each parameter), and the smoothing."""
 
     free: dict[str, Flags]
     smoothing: float
+    moves: _Rows
+    """The rows of `Parameters.graph`."""
+    outputs: _Rows | None
+    held: dict[str, Flags]
+    """For each of a family's parameters that is held in some states, those states."""
 
     @classmethod
     def read(cls, model: Parameters, fixed: Any, smoothing: Any) -> "Rules":
@@ -42,7 +64,12 @@ class Rules:
                 else:
                     rows = [model.states.position(state, "fixed") for state in item[1:]]
                     free[name][rows or slice(None)] = False
-        return cls(free, float(smoothing))
+        n, movable = len(model.states), np.zeros(model.graph.shape, dtype=bool)
+        movable[n, :n], movable[:n, :n] = free["start"], free["transitions"]
+        movable[:n, -1] = free.get("end", False)
+        outputs = None if own else _Rows.of(model.tables["emissions"].floats, free["emissions"])
+        held = {name: ~free[name] for name in own if not free[name].all()}
+        return cls(free, float(smoothing), _Rows.of(model.graph, movable), outputs, held)
 
     def log_prior(self, model: Parameters) -> float:
         """Return what smoothing adds to the log-likelihood that EM climbs."""
@@ -90,48 +117,50 @@ def output_counts(model: Parameters, counts: Counts) -> Floats:
 
 def reestimated(model: Parameters, counts: Counts, rules: Rules) -> Parameters:
     """Return the parameters that make the expected counts likeliest."""
-    n, free = len(model.states), rules.free
-    tables: dict[str, Any] = {}
+    n, emissions = len(model.states), model.emissions
 
-    def rows(old: Floats, seen: Floats, movable: Flags) -> Floats:
-        weights = np.where(movable, seen + rules.smoothing, 0)
-        totals = weights.sum(axis=-1, keepdims=True)
-        left = np.maximum(1 - old.sum(axis=-1, keepdims=True, where=~movable), 0)
-        scale = left / np.maximum(totals, _NO_DATA)
-        return np.where(movable & (totals > _NO_DATA), weights * scale, old)
+    def table(name: str, floats: Floats) -> Table:
+        typed, free = getattr(model, name).typed, rules.free[name]
+        return Table(floats, {index: typed[index] for index in typed if not free[index]})
 
-    tables["start"] = rows(model.start.floats, counts.moves[n, :n], free["start"])
-    movable = np.zeros((n, n + 2), dtype=bool)
-    movable[:, :n], movable[:, -1] = free["transitions"], free.get("end", False)
-    moves = rows(model.graph[:n], counts.moves[:n], movable)
-    tables["transitions"] = moves[:, :n].copy()
-    if model.end is not None:
-        tables["end"] = moves[:, -1].copy()
-    sums = [tables["start"].sum(keepdims=True), moves.sum(axis=1)]
-    if isinstance(model.emissions, Table):
-        tables["emissions"] = rows(
-            model.emissions.floats, output_counts(model, counts), free["emissions"]
+    moves = rules.moves.refilled(model.graph, counts.moves, rules.smoothing)
+    distributions = [moves[:-1]]
+    if isinstance(emissions, Family):
+        emissions = refitted(emissions, counts.values, counts.outputs, rules.held)
+    elif rules.outputs:
+        seen = output_counts(model, counts)
+        emissions = table(
+            "emissions", rules.outputs.refilled(emissions.floats, seen, rules.smoothing)
         )
-        sums.append(tables["emissions"].sum(axis=1))
-    for name, old in model.tables.items():
-        kept = {index: entry for index, entry in old.typed.items() if not free[name][index]}
-        tables[name] = Table(tables[name], kept)
-    if isinstance(model.emissions, Family):
-        tables["emissions"] = refitted(model.emissions, counts.values, counts.outputs, free)
-    weighted = model.weighted and bool(np.abs(np.concatenate(sums) - 1).max() > NOISE)
-    return replace(model, weighted=weighted, **tables)
+        distributions.append(emissions.floats)
+    return Parameters(
+        states=model.states,
+        alphabet=model.alphabet,
+        start=table("start", moves[n, :n].copy()),
+        transitions=table("transitions", moves[:n, :n].copy()),
+        emissions=emissions,
+        end=model.end and table("end", moves[:n, -1].copy()),
+        missing=model.missing,
+        rows=model.rows,
+        weighted=model.weighted
+        and any(abs(d.sum(axis=1) - 1).max() > NOISE for d in distributions),
+    )
 
 
-def refitted(family: Family, values: Floats, weights: Floats, free: dict[str, Flags]) -> Family:
+def refitted(family: Family, values: Floats, weights: Floats, held: dict[str, Flags]) -> Family:
     """Fit a family to the values that were observed. A state with no weight stays as it was."""
     if has_holes(values):
         seen = seen_rows(values)
         values, weights = values[seen], weights[seen]
-    starved = ~(weights[:: len(weights) // 64 + 1].sum(axis=0) > _NO_DATA)
-    if starved.any():  # a few rows usually show that none is
+    # A few rows usually show that every state has some.
+    if not weights[:: len(weights) // 64 + 1].sum(axis=0).min() > _NO_DATA:
         starved = ~(np.einsum("tj->j", weights) > _NO_DATA)
-    held = {name: starved | ~free.get(name, ~starved) for name in family.arrays}
-    if all(states.all() for states in held.values()):
+        if starved.any():
+            held = {name: starved | held.get(name, False) for name in family.arrays}
+            weights = np.where(starved, 1.0, weights)
+    if not held:
+        return family.fit(values, weights)
+    if len(held) == len(family.arrays) and all(states.all() for states in held.values()):
         return family
-    fitted = family.fit(values, np.where(starved, 1.0, weights) if starved.any() else weights)
-    return fitted.keeping(family, held) if any(s.any() for s in held.values()) else fitted
+    every = {name: held.get(name, np.zeros(len(family), dtype=bool)) for name in family.arrays}
+    return family.fit(values, weights).keeping(family, every)

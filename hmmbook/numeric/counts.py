@@ -8,7 +8,7 @@ import numpy as np
 from hmmbook.compiling.kernel import Kernel
 from hmmbook.numeric.network import sum_closure
 from hmmbook.numeric.sums import Smoothed, smooth
-from hmmbook.parameters.arrays import Floats, log, log_product, log_sum
+from hmmbook.parameters.arrays import Floats, Ints, log, log_product, log_sum
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.observations import Observations
 
@@ -58,11 +58,15 @@ def _closed_moves(observations: Observations, smoothed: Smoothed) -> Floats:
     n, filled = len(parameters.states), bounds[1:] > bounds[:-1]
     moves = np.zeros((n + 2, n + 2))
     moves[:n, :n] = smoothed.moves
-    moves[n, :n] = smoothed.posteriors[bounds[:-1][filled]].sum(axis=0)
+    moves[n, :n] = _total(smoothed.posteriors, bounds[:-1][filled])
     if parameters.end is not None:
-        moves[:n, n + 1] = smoothed.posteriors[bounds[1:][filled] - 1].sum(axis=0)
+        moves[:n, n + 1] = _total(smoothed.posteriors, bounds[1:][filled] - 1)
         moves[n, n + 1] = (~filled).sum()
     return moves
+
+
+def _total(table: Floats, rows: Ints) -> Floats:
+    return np.einsum("tj->j", table.take(rows, axis=0))  # several times as fast as .sum(axis=0)
 
 
 def _opened(parameters: Parameters, closed: Floats) -> tuple[Floats, Floats]:

@@ -7,12 +7,12 @@ a wrong one is decoded again. Where paths do not forget, the pieces are taken on
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hmmbook.compiling.words import LANES
+from hmmbook.numeric.blocks import block_rows
 from hmmbook.numeric.evidence import Evidence
 from hmmbook.numeric.network import Network, max_network
 from hmmbook.numeric.pieces import Ends, Pieces
@@ -20,20 +20,19 @@ from hmmbook.numeric.sums import empty_table, starting_totals
 from hmmbook.numeric.tables import LogTable
 from hmmbook.numeric.threads import work, worth_splitting
 from hmmbook.numeric.viterbi_kernel import UNKNOWN
-from hmmbook.parameters.arrays import TIE, Flags, Floats, Ints
+from hmmbook.parameters.arrays import TIE, Floats, Ints
 from hmmbook.parameters.observations import Observations
 
 _SHORTEST_PIECE, _LONGEST_PIECE, _WINDOWS_PER_PIECE = 256, 2_048, 24
 _WORK_WORTH_GUESSING, _MOST_STATES_GUESSED = 700_000, 512
 
 
-@dataclass(frozen=True, eq=False)
-class Decoded:
-    """The best paths end to end; for each sequence, its log-probability and whether it is tied."""
+class Decoded(NamedTuple):
+    """The best paths end to end; for each sequence, its log-probability and its tied choices."""
 
     indices: Ints
     totals: Floats
-    tied: Flags
+    ties: Ints
 
 
 class _Decoder:
@@ -43,12 +42,12 @@ class _Decoder:
     two ends of every sequence.
     """
 
-    def __init__(self, network: Network, evidence: Evidence, size: int) -> None:
+    def __init__(self, network: Network, evidence: Evidence, bounds: Ints, size: int) -> None:
         self.seams: Any = ()
-        bounds, first = evidence.bounds, network.log_first[None]
-        if len(evidence) <= size or (lengths := bounds[1:] - bounds[:-1]).max() <= size:
+        first = network.log_first[None]
+        if len(evidence.data) <= size or (lengths := bounds[1:] - bounds[:-1]).max() <= size:
             row_0 = np.zeros(len(bounds) - 1, dtype=np.int64)
-            self.pieces = Pieces(network, evidence, Ends(first, first[:0], row_0, row_0))
+            self.pieces = Pieces(network, evidence, bounds, Ends(first, first[:0], row_0, row_0))
             return
         parts = np.maximum(-(-lengths // size), 1)
         owners, self._heads = np.arange(len(parts)).repeat(parts), parts.cumsum() - parts
@@ -58,7 +57,7 @@ class _Decoder:
         rows[self.seams + 1] = np.arange(1, len(self.seams) + 1)
         arriving = first.repeat(len(self.seams) + 1, axis=0)
         ends = Ends(arriving, np.empty_like(arriving), rows[:-1], rows[1:])
-        self.pieces = Pieces(network, replace(evidence, bounds=np.append(firsts, bounds[-1])), ends)
+        self.pieces = Pieces(network, evidence, np.append(firsts, bounds[-1]), ends)
 
     def in_order(self) -> None:
         """Decode with no guess at a column."""
@@ -72,7 +71,7 @@ class _Decoder:
             pieces.ends.arriving[row] = pieces.ends.leaving[row]
             pieces.run_some(s + 1)
         for s in self.seams[::-1, None]:
-            state = pieces.path[pieces.evidence.bounds[s + 1]]
+            state = pieces.path[pieces.bounds[s + 1]]
             if pieces.following[s] != state:
                 pieces.following[s] = state
                 pieces.run_some(s)
@@ -80,7 +79,10 @@ class _Decoder:
     def side_by_side(self) -> bool:
         """Decode from guesses, and say whether correcting them came to an end soon enough."""
         pieces, seams, tolerated = self.pieces, self.seams, len(self.seams)
-        rows = pieces.evidence.bounds[seams + 1]
+        if not tolerated:
+            pieces.run()
+            return True
+        rows = pieces.bounds[seams + 1]
         guessed, found = pieces.ends.arriving[1:], pieces.ends.leaving[1:]
         guessed[:], pieces.following[seams] = self._guesses(rows)
         pieces.run()
@@ -96,10 +98,10 @@ class _Decoder:
 
     def _guesses(self, rows: Ints) -> tuple[Floats, Ints]:
         """Return each seam's column, from a window up to it, and state, from one across it."""
-        count, evidence = len(rows), self.pieces.evidence
-        margin = int((rows - evidence.bounds[self.seams]).min()) // _WINDOWS_PER_PIECE + 8
+        count, n = len(rows), len(self.pieces.network)
+        margin = int((rows - self.pieces.bounds[self.seams]).min()) // _WINDOWS_PER_PIECE + 8
         firsts, stops = np.concatenate([rows, rows]) - margin, np.concatenate([rows + margin, rows])
-        anywhere, columns = np.zeros((1, evidence.count)), np.empty((count + 1, evidence.count))
+        anywhere, columns = np.zeros((1, n)), np.empty((count + 1, n))
         exits = np.maximum(np.arange(1 - count, count + 1), 0)
         ends = Ends(anywhere, columns, np.zeros_like(exits), exits)
         path = self.pieces.excerpts(firsts, stops, ends, UNKNOWN).path
@@ -109,22 +111,21 @@ class _Decoder:
         return np.add.reduceat(values, self._heads) if len(self.seams) else values
 
 
-def _piece_size(evidence: Evidence) -> int:
+def _piece_size(steps: int, states: int) -> int:
     """Return a length that fills every lane on both threads, and whose table stays small."""
-    shares = LANES * (1 + worth_splitting(len(evidence), evidence.count))
-    longest = min(_LONGEST_PIECE, (1 << 18) // evidence.count)
-    rounds = math.ceil(len(evidence) / (shares * longest))
-    return max(math.ceil(len(evidence) / (shares * rounds)), _SHORTEST_PIECE)
+    lanes = LANES * (1 + worth_splitting(steps, states))
+    rounds = math.ceil(steps / (lanes * min(_LONGEST_PIECE, (1 << 18) // states)))
+    return max(math.ceil(steps / (lanes * rounds)), _SHORTEST_PIECE)
 
 
-def _solved(network: Network, evidence: Evidence) -> _Decoder:
-    steps, count = len(evidence), evidence.count
+def _solved(network: Network, evidence: Evidence, bounds: Ints) -> _Decoder:
+    steps, count = len(evidence.data), len(network)
     long = steps >= 4 * _SHORTEST_PIECE and work(steps, count) >= _WORK_WORTH_GUESSING
     if long and count <= _MOST_STATES_GUESSED and network.goes_back:
-        decoder = _Decoder(network, evidence, _piece_size(evidence))
-        if len(decoder.seams) and decoder.side_by_side():
+        decoder = _Decoder(network, evidence, bounds, _piece_size(steps, count))
+        if decoder.side_by_side():
             return decoder
-    decoder = _Decoder(network, evidence, evidence.block_rows())
+    decoder = _Decoder(network, evidence, bounds, block_rows(count))
     decoder.in_order()
     return decoder
 
@@ -132,17 +133,17 @@ def _solved(network: Network, evidence: Evidence) -> _Decoder:
 def decode(observations: Observations) -> Decoded:
     """Return each sequence's best path. Among equals, the earliest state wins at every choice."""
     network = observations.parameters.derived(max_network)
-    decoder = _solved(network, Evidence.of(observations))
+    decoder = _solved(network, Evidence.of(observations), observations.bounds)
     totals = starting_totals(network, observations) + decoder.by_sequence(decoder.pieces.totals)
-    return Decoded(decoder.pieces.path, totals, decoder.by_sequence(decoder.pieces.ties) > 0)
+    return Decoded(decoder.pieces.path, totals, decoder.by_sequence(decoder.pieces.ties))
 
 
 def viterbi_table(observations: Observations) -> LogTable:
     """δ_t(j) = the probability of the best way to emit o_1 .. o_t and be in state j."""
     network, evidence = observations.parameters.derived(max_network), Evidence.of(observations)
-    decoder = _Decoder(network, evidence, evidence.block_rows())
+    decoder = _Decoder(network, evidence, observations.bounds, block_rows(len(network)))
     table = decoder.pieces.table = LogTable(empty_table(observations), np.empty(len(observations)))
     decoder.in_order()
-    rows, totals = decoder.pieces.evidence.bounds, decoder.pieces.totals
+    rows, totals = decoder.pieces.bounds, decoder.pieces.totals
     table.offsets[rows[1] :] += totals[:-1].cumsum().repeat(rows[2:] - rows[1:-1])
     return table

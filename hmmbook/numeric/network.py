@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,15 +32,9 @@ class Network:
     @cached_property
     def edges(self) -> tuple[Any, Any, Floats]:
         """The possible moves: sources, targets and logs."""
-        sources, targets = np.nonzero(self.log_moves > -np.inf)
-        logs = self.log_moves[sources, targets]
-        return sources.astype(np.uint32), targets.astype(np.uint32), logs
-
-    @cached_property
-    def sparse(self) -> bool:
-        """Whether kernels should go over the edges, not the whole matrix."""
-        few = len(self.edges[0]) < _SPARSE_BELOW_DENSITY * len(self) ** 2
-        return few and len(self) >= SPARSE_FROM_STATES
+        possible = self.log_moves > -np.inf
+        sources, targets = possible.nonzero()
+        return sources.astype(np.uint32), targets.astype(np.uint32), self.log_moves[possible]
 
     @cached_property
     def goes_back(self) -> bool:
@@ -50,13 +44,13 @@ class Network:
 
     def _laid_out(self, values: Floats, rows: Any, columns: Any, fill: float) -> tuple[Floats, Any]:
         """Return one value per edge as the kernels read them, and each edge's place."""
-        if self.sparse:
-            return values, np.arange(len(values), dtype=np.uint32)
         n = len(self)
-        size, slots = place(4 * math.ceil(n / 4), 0, n), place(rows, columns, n)
-        space = np.full(size + LANES, float(fill))
-        matrix = space[-space.ctypes.data // 8 % LANES :][:size]  # on cache lines
-        matrix[slots] = values
+        if n >= SPARSE_FROM_STATES and len(values) < _SPARSE_BELOW_DENSITY * n**2:
+            return values, np.arange(len(values), dtype=np.uint32)
+        size, down, across = _tiling(n)
+        matrix, slots = np.empty(size + LANES), down.take(rows) + across.take(columns)
+        matrix = matrix[-matrix.ctypes.data // 8 % LANES if n >= LANES else 0 :][:size]  # aligned
+        matrix[:], matrix[slots] = fill, values
         return matrix, slots
 
     @cached_property
@@ -79,6 +73,14 @@ class Network:
     def reversed(self) -> "Network":
         into = np.ascontiguousarray(self.log_moves.T)
         return Network(self.log_last, into, self.log_first, self.log_empty)
+
+
+@lru_cache
+def _tiling(states: int) -> tuple[int, Any, Any]:
+    """Return the tiled matrix's size, and what each row and each column adds to a place in it."""
+    each = np.arange(states, dtype=np.uint32)
+    size = place(4 * math.ceil(states / 4), 0, states)
+    return size, place(each, 0, states), place(0, each, states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +152,9 @@ def _network(parameters: Parameters, logs: Floats) -> Network:
 
 
 def sum_network(parameters: Parameters) -> Network:
-    return _network(parameters, parameters.derived(sum_closure).logs)
+    parameters.require_numbers()
+    logs = parameters.derived(sum_closure).logs if parameters.has_nulls else log(parameters.graph)
+    return _network(parameters, logs)
 
 
 def max_network(parameters: Parameters) -> Network:

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmbook.numeric import smooth_kernel, sweep_kernel
-from hmmbook.numeric.evidence import Block, Evidence, Lookup
-from hmmbook.numeric.groups import Groups
+from hmmbook.numeric.blocks import Block, parts_of, shares
+from hmmbook.numeric.evidence import Evidence, Lookup
 from hmmbook.numeric.network import Network, sum_network
 from hmmbook.numeric.tables import LogTable, normalised
-from hmmbook.numeric.threads import run_together, worth_splitting
+from hmmbook.numeric.threads import first_share, run_together, worth_splitting
 from hmmbook.parameters import limits
 from hmmbook.parameters.arrays import Floats, log, log_sum
 from hmmbook.parameters.observations import Observations
@@ -25,7 +25,6 @@ _NO_VECTOR, _NO_TABLE, _NO_BREAKS = np.empty(0), np.empty((0, 0)), np.empty(0, d
 
 class _Swept(NamedTuple):
     block: Block
-    groups: Groups
     breaks: Any
     gauges: Floats
     rows: tuple[Lookup, Any] | None
@@ -33,46 +32,51 @@ class _Swept(NamedTuple):
 
 
 class _Pass:
-    """A sweep over some evidence, and the way back over the table that it wrote."""
+    """A sweep over some blocks, and the way back over the table that it wrote."""
 
     def __init__(
-        self, network: Network, evidence: Evidence, totals: Floats, table: Floats = _NO_TABLE
+        self,
+        network: Network,
+        evidence: Evidence,
+        blocks: list[Block],
+        totals: Floats,
+        table: Floats,
     ) -> None:
-        self.network, self.evidence, self.totals, self.table = network, evidence, totals, table
-        self.carry, self.counts = _NO_TABLE, _NO_VECTOR
+        self.network, self.evidence, self.blocks = network, evidence, blocks
+        self.totals, self.table, self.carry, self.counts = totals, table, _NO_TABLE, _NO_VECTOR
         self._waiting: list[_Swept] = []
 
-    def sweep(self, open_ended: bool = False, offsets: Floats = _NO_VECTOR) -> Iterator[_Swept]:
-        """Add to `totals` block by block. If `open_ended`, leave the next column in `carry`."""
-        network, n = self.network, self.evidence.count
-        for block in self.evidence.blocks(open_ended):
-            rows = slice(block.first, block.stop)
-            groups = Groups.of(block.bounds, len(network.for_sweep[0]))
-            lookup, codes = self.evidence.rows(block.first, block.stop)
-            first = self.carry[0] if block.continued else network.log_first
-            self.carry = np.empty((1, n)) if block.continues else _NO_TABLE
+    def sweep(self, offsets: Floats = _NO_VECTOR) -> Iterator[_Swept]:
+        """Add to `totals` block by block. If the last continues, `carry` gets its next column."""
+        network, n, steps = self.network, len(self.network), len(self.evidence.data)
+        for block in self.blocks:
+            rows, sequence, bounds, groups, continued, continues = block
+            lookup, codes = self.evidence.at(rows)
+            first = self.carry[0] if continued else network.log_first
+            self.carry = np.empty((1, n)) if continues else _NO_TABLE
             breaks, gauges = _NO_BREAKS, _NO_TABLE
             if len(self.table):
                 breaks = np.empty(groups.steps, dtype=np.int64)
                 gauges = np.empty((groups.steps * groups.lanes, n))
-            totals = self.totals[block.sequence :]
+            totals = self.totals[sequence:]
             earlier = totals[0] if len(offsets) else 0
-            glides = sweep_kernel.sweep.sized(n, len(self.evidence), lanes=groups.lanes)(
+            glides = sweep_kernel.sweep.sized(n, steps, lanes=groups.lanes)(
                 *network.for_sweep,
-                *(first, network.log_last, *lookup.for_sums, codes, block.bounds, groups.order),
+                *(first, network.log_last, *lookup.for_sums, codes, bounds, groups.order),
                 *(totals, self.carry, self.table[rows], offsets[rows], breaks, gauges),
             )
             if len(offsets):
                 offsets[rows] += earlier
-            breaks, gauges = breaks[:glides], gauges[: glides * groups.lanes]
-            yield _Swept(block, groups, breaks, gauges, (lookup, codes))
+            yield _Swept(block, breaks[:glides], gauges[: glides * groups.lanes], (lookup, codes))
 
-    def smooth(self, open_ended: bool = False) -> Iterator[None]:
+    def smooth(self) -> Iterator[None]:
         """Sweep, and go back over each sequence as it ends, while it is still in the cache."""
-        for swept in self.sweep(open_ended):
+        for swept in self.sweep():
             if swept.block.continues:
-                breaks, gauges = swept.breaks.copy(), swept.gauges.copy()
-                self._waiting.append(swept._replace(breaks=breaks, gauges=gauges, rows=None))
+                at_hand = swept.rows if swept.block is self.blocks[-1] else None
+                self._waiting.append(
+                    _Swept(swept.block, swept.breaks.copy(), swept.gauges.copy(), at_hand)
+                )
             else:
                 self._waiting.append(swept)
                 yield from self.go_back(_NO_VECTOR)
@@ -80,49 +84,54 @@ class _Pass:
 
     def go_back(self, after: Floats) -> Iterator[None]:
         """Turn the waiting blocks into posteriors, given the posterior `after` them, if any."""
-        n, steps = self.evidence.count, len(self.evidence)
+        network, steps = self.network, len(self.evidence.data)
         while self._waiting:
-            block, groups, breaks, gauges, rows = self._waiting.pop()
-            lookup, codes = rows or self.evidence.rows(block.first, block.stop)
-            table = self.table[block.first : block.stop]
-            smooth_kernel.smooth.sized(n, steps, lanes=groups.lanes)(
-                *self.network.for_smoothing,
-                *(self.network.log_last, *lookup.for_sums, codes, block.bounds, groups.order),
+            (rows, _, bounds, groups, continued, _), breaks, gauges, at_hand = self._waiting.pop()
+            (lookup, codes), table = at_hand or self.evidence.at(rows), self.table[rows]
+            smooth_kernel.smooth.sized(len(network), steps, lanes=groups.lanes)(
+                *network.for_smoothing,
+                *(network.log_last, *lookup.for_sums, codes, bounds, groups.order),
                 *(after, table, breaks, gauges, self.counts),
             )
-            after = table[0] if block.continued else after
+            after = table[0] if continued else after
             yield
 
 
-def _passes(observations: Observations, totals: Floats, table: Floats) -> list[_Pass]:
-    network, evidence = observations.parameters.derived(sum_network), Evidence.of(observations)
-    if not worth_splitting(len(evidence), evidence.count):
-        return [_Pass(network, evidence, totals, table)]
-    if len(totals) > 1:
-        left, right = evidence.halves()
-        cut = len(left.bounds) - 1
-        return [
-            _Pass(network, left, totals[:cut], table[: len(left)]),
-            _Pass(network, right, totals[cut:], table[len(left) :]),
-        ]
-    middle = len(evidence) // 2
+def _one_way(
+    network: Network, evidence: Evidence, rows: slice, table: Floats, open_ended: bool
+) -> _Pass:
+    """Return a pass over some rows of one sequence, forwards or backwards."""
+    data = evidence.data[rows]
+    blocks = parts_of(0, len(data), 0, len(network), open_ended)
+    return _Pass(network, Evidence(evidence.source, data), blocks, np.zeros(1), table)
+
+
+def _passes(
+    observations: Observations, network: Network, totals: Floats, table: Floats
+) -> list[_Pass]:
+    evidence, steps, n = Evidence.of(observations), len(observations), len(network)
+    if len(totals) > 1 or not worth_splitting(steps, n):
+        planned = shares(observations.bounds, n, floats_per_lane=len(network.for_sweep[0]))
+        return [_Pass(network, evidence, blocks, totals, table) for blocks in planned]
+    middle = first_share(steps, n)
     return [
-        _Pass(network, evidence.stretch(slice(middle)), totals, table[:middle]),
-        _Pass(
+        _one_way(network, evidence, slice(middle), table[:middle], open_ended=True),
+        _one_way(
             network.reversed,
-            evidence.stretch(slice(None, middle, -1)),
-            np.zeros(1),
+            evidence,
+            slice(None, middle, -1),
             table[middle + 1 :],
+            open_ended=True,
         ),
     ]
 
 
-def _meet(observations: Observations, left: _Pass, right: _Pass) -> Floats:
-    """Complete the total from the two open-ended sweeps; return the middle row's log posterior."""
-    emissions = observations.log_emissions([len(left.evidence)])[0]
+def _meet(observations: Observations, totals: Floats, left: _Pass, right: _Pass) -> Floats:
+    """Write the total from the two open-ended sweeps; return the middle row's log posterior."""
+    emissions = observations.log_emissions([len(left.evidence.data)])[0]
     top = max(emissions.max(), -1e308)
     joint = left.carry[0] + right.carry[0] + (emissions - top)
-    left.totals += right.totals + log_sum(joint) + top
+    totals[:] = left.totals + (right.totals + log_sum(joint) + top)
     return normalised(joint)
 
 
@@ -136,12 +145,12 @@ def starting_totals(network: Network, observations: Observations) -> Floats:
 
 def log_likelihoods(observations: Observations) -> Floats:
     """Return log P(O) for each sequence, keeping no table."""
-    totals = starting_totals(observations.parameters.derived(sum_network), observations)
-    passes = _passes(observations, totals, _NO_TABLE) if len(observations) else []
-    meeting = len(passes) > len(totals)
-    run_together(*(part.sweep(open_ended=meeting) for part in passes))
-    if meeting:
-        _meet(observations, *passes)
+    network = observations.parameters.derived(sum_network)
+    totals = starting_totals(network, observations)
+    passes = _passes(observations, network, totals, _NO_TABLE)
+    run_together([part.sweep() for part in passes])
+    if len(passes) > len(totals) > 0:
+        _meet(observations, totals, *passes)
     return totals
 
 
@@ -153,15 +162,13 @@ def empty_table(observations: Observations) -> Floats:
 
 def _log_table(observations: Observations, backward: bool) -> LogTable:
     """Return the swept columns: β is the reversed sweep's, and α is the sweep's once it emits."""
+    network = observations.parameters.derived(sum_network)
     network, order = (
-        observations.parameters.derived(sum_network),
-        slice(None, None, 1 - 2 * backward),
+        (network.reversed, slice(None, None, -1)) if backward else (network, slice(None))
     )
     table, offsets = empty_table(observations), np.empty(len(observations))
-    evidence = Evidence.of(observations).stretch(order)
-    sweep = _Pass(network.reversed if backward else network, evidence, np.zeros(1), table).sweep
-    for block, _, breaks, gauges, (lookup, codes) in sweep(offsets=offsets):  # type: ignore[misc]
-        rows = slice(block.first, block.stop)
+    sweep = _one_way(network, Evidence.of(observations), order, table, open_ended=False).sweep
+    for (rows, *_), breaks, gauges, (lookup, codes) in sweep(offsets):  # type: ignore[misc]
         table[rows] = log(table[rows])
         if gauges.any():
             table[rows] += np.repeat(gauges, np.diff(breaks, append=len(codes)), axis=0)
@@ -196,15 +203,14 @@ def smooth(observations: Observations, count_moves: bool = False) -> Smoothed:
     """γ_t(j) = P(state j at t | O), by a sweep forward and a pass back over the same table."""
     network = observations.parameters.derived(sum_network)
     table, totals = empty_table(observations), starting_totals(network, observations)
-    passes = _passes(observations, totals, table)
+    passes = _passes(observations, network, totals, table)
     for part in passes if count_moves else ():
         part.counts = np.zeros(len(network.edges[0]))
-    meeting = len(passes) > len(totals) > 0
-    run_together(*(part.smooth(open_ended=meeting) for part in passes))
-    if meeting:
+    run_together([part.smooth() for part in passes])
+    if len(passes) > len(totals) > 0:
         left, right = passes
-        middle = table[len(left.evidence)] = np.exp(_meet(observations, left, right))
-        run_together(left.go_back(middle), _back_and_turned(right, middle))
+        middle = table[len(left.table)] = np.exp(_meet(observations, totals, left, right))
+        run_together([left.go_back(middle), _back_and_turned(right, middle)])
     moves = np.zeros(network.log_moves.shape) if count_moves else _NO_TABLE
     for part in passes if count_moves else ():
         (moves if part.network is network else moves.T)[part.network.edges[:2]] += part.counts

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 # Below about a quarter of a millisecond of work, waking a thread costs more than it saves.
 _LEAST_WORK = 2_500_000
+_WORK_WHILE_WAKING = 600_000
 
 
 def work(steps: int, states: int) -> int:
@@ -23,6 +23,11 @@ def worth_splitting(steps: int, states: int) -> bool:
     return steps >= 64 and work(steps, states) >= _LEAST_WORK
 
 
+def first_share(steps: int, states: int) -> int:
+    """Return the caller's steps: over half, as it starts first and should not sleep at the end."""
+    return min((steps + _WORK_WHILE_WAKING // work(1, states)) // 2, steps * 2 // 3)
+
+
 @cache
 def _worker(_process: int) -> ThreadPoolExecutor:
     """A forked process inherits no threads, so each has its own."""
@@ -32,10 +37,10 @@ def _worker(_process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "hmmbook")
 
 
-def run_together(*jobs: Iterable[Any]) -> None:
+def run_together(jobs: list[Iterable[Any]]) -> None:
     """Exhaust one job or two. Each yields between blocks, where an interrupt can stop it."""
     if len(jobs) < 2:
-        for _ in chain(*jobs):
+        for _ in jobs[0]:
             pass
         return
     stopping = False

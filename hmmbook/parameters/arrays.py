@@ -1,5 +1,9 @@
 """Array types and the few array helpers that every layer needs."""
 
+import math
+import weakref
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +21,7 @@ TIE = 1e-10
 def frozen(array: AnyArray) -> AnyArray:
     """Return a read-only view of `array`."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -25,6 +29,22 @@ def packed(values: Any) -> Floats:
     """Return read-only floats in the one layout that kernels take, copying only if need be."""
     array = np.ascontiguousarray(values, dtype=float)
     return frozen(array if array.flags.aligned else array.copy())
+
+
+def once_per_array(measure: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
+    """Remember the result for an array that is read-only and is no view, while the array lives."""
+    known: dict[int, Floats] = {}
+
+    @wraps(measure)
+    def remembered(values: Floats) -> Floats:
+        if values.flags.writeable or values.base is not None:
+            return measure(values)
+        if id(values) not in known:
+            weakref.finalize(values, known.pop, id(values), None)
+            known[id(values)] = measure(values)
+        return known[id(values)]
+
+    return remembered
 
 
 def log(values: Any) -> Floats:
@@ -35,7 +55,7 @@ def log(values: Any) -> Floats:
 
 def has_holes(values: Floats) -> bool:
     """Say whether any value is NaN, in one pass and with no copy."""
-    return bool(np.isnan(values.max(initial=0)))
+    return math.isnan(values.max(initial=0))
 
 
 def seen_rows(values: Floats) -> Flags:

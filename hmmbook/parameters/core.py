@@ -16,6 +16,7 @@ from hmmbook.parameters.labels import NULL, Labels
 from hmmbook.parameters.table import Table
 
 Derived = TypeVar("Derived")
+_TABLES = ("start", "transitions", "emissions", "end")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,12 @@ class Parameters:
 
     @property
     def tables(self) -> dict[str, Table]:
-        named = {name: getattr(self, name) for name in ("start", "transitions", "emissions", "end")}
-        return {name: table for name, table in named.items() if isinstance(table, Table)}
+        named = zip(_TABLES, (self.start, self.transitions, self.emissions, self.end), strict=True)
+        return {name: table for name, table in named if isinstance(table, Table)}
 
     @cached_property
     def free_symbols(self) -> frozenset[sympy.Symbol]:
-        return frozenset().union(*(table.free_symbols for table in self.tables.values()))
+        return frozenset().union(*(t.free_symbols for t in self.tables.values() if t.typed))
 
     def require_numbers(self) -> None:
         """Refuse to go on if any entry has a free symbol."""
@@ -79,7 +80,7 @@ class Parameters:
     def path_encoder(self) -> Encoder:
         return Encoder(self.states, None, "path")
 
-    @cached_property
+    @property
     def null(self) -> int | None:
         """The position of NULL in the alphabet."""
         return self.alphabet.positions.get(NULL)
@@ -99,11 +100,11 @@ class Parameters:
     @cached_property
     def null_states(self) -> Ints:
         """The states that may output nothing."""
-        return np.flatnonzero(self.nothing != 0)
+        return self.nothing.nonzero()[0]
 
     @property
     def has_nulls(self) -> bool:
-        return len(self.null_states) > 0
+        return self.null is not None and len(self.null_states) > 0
 
     @cached_property
     def silent(self) -> Flags:

@@ -4,12 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Flags, Floats, Ints, frozen
+from hmmbook.parameters.arrays import Flags, Floats, Ints, frozen, has_holes, seen_rows
 from hmmbook.parameters.errors import HMMError, quoted
 
 
@@ -21,13 +22,11 @@ class Family(ABC):
     """What a value is called: "density" or "probability"."""
     counts: ClassVar[bool] = False
     """Whether observations are whole numbers from 0, which lets them be tabulated."""
-    proven: ClassVar[bool] = False
-    """Whether `log_likelihood` is known never to return NaN, which saves looking."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            given = getattr(self, field.name)
-            place = f"{type(self).__name__} {field.name}"
+        for name in _field_names(type(self)):
+            given = getattr(self, name)
+            place = f"{type(self).__name__} {name}"
             try:
                 array = np.array(given, dtype=float, ndmin=1)
             except (TypeError, ValueError):
@@ -36,7 +35,7 @@ class Family(ABC):
                 ) from None
             if not np.isfinite(array).all() or array.size == 0:
                 raise HMMError(f"{place}: {quoted(given)} must be finite numbers, one per state.")
-            object.__setattr__(self, field.name, frozen(array))
+            object.__setattr__(self, name, frozen(array))
 
     @abstractmethod
     def log_likelihood(self, values: Floats) -> Floats:
@@ -54,12 +53,19 @@ class Family(ABC):
         """
 
     def checked_log_likelihood(self, values: Floats) -> Floats:
-        """Call `log_likelihood` on read-only values, and refuse what the recursions cannot use."""
+        """Return `log_likelihood`, with 0 for a missing value, or refuse what it gave."""
+        if not has_holes(values):
+            return self._checked(values)
+        logs, seen = np.zeros((len(values), len(self))), seen_rows(values)
+        logs[seen] = self._checked(values[seen])
+        return logs
+
+    def _checked(self, values: Floats) -> Floats:
         logs, wanted = np.asarray(self.log_likelihood(frozen(values))), (len(values), len(self))
         place = f"{type(self).__name__}.log_likelihood"
         if logs.shape != wanted:
             raise HMMError(f"{place} gave shape {logs.shape}. Return (T, N), here {wanted}.")
-        if not self.proven and not logs.max(initial=0) < math.inf:
+        if not logs.max(initial=0) < math.inf:
             row, state = np.argwhere(~(logs < math.inf))[0]
             raise HMMError(
                 f"{place} gave {logs[row, state]} for the value {values[row].tolist()} in state "
@@ -99,10 +105,10 @@ class Family(ABC):
     @property
     def arrays(self) -> Mapping[str, Floats]:
         """The parameters by name."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in _field_names(type(self))}
 
     def __len__(self) -> int:
-        return len(next(iter(self.arrays.values())))
+        return len(getattr(self, _field_names(type(self))[0]))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -139,3 +145,8 @@ class Family(ABC):
             kind = "negative" if value < 0 else "fractional"
             cause = f", which is {kind}," if self.counts and math.isfinite(value) else ""
             raise HMMError(f"observations: at time {where[0] + 1}, {value:g}{cause} {remedy}.")
+
+
+@cache
+def _field_names(family: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(family))

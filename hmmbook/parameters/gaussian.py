@@ -3,21 +3,18 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import sympy
 
 from hmmbook.compiling.words import LANES, filling_lanes
-from hmmbook.parameters import gaussian_kernels
+from hmmbook.parameters import covariances, gaussian_kernels
 from hmmbook.parameters.arrays import Flags, Floats, Ints, has_holes, packed
 from hmmbook.parameters.entries import exact
 from hmmbook.parameters.errors import HMMError
 from hmmbook.parameters.families import Family
-
-# A fitted variance stays above this share of the data's own, so no state collapses onto a point.
-_LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +27,6 @@ class Gaussian(Family):
 
     means: Any
     covariances: Any
-    proven: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,7 +38,11 @@ class Gaussian(Family):
                 f"{self.covariances.shape}. Give means as (N,) or (N, D), and covariances as "
                 "(N,) variances, (N, D) diagonals or (N, D, D) matrices."
             )
-        for state in np.flatnonzero(~_are_positive_definite(self.matrices))[:1]:
+        if self._correlated:
+            sound = covariances.are_positive_definite(self.covariances)
+        else:
+            sound = self._spreads.min(axis=1) > 0
+        if not sound[state := sound.argmin()]:
             raise HMMError(
                 f"Gaussian covariances: number {state + 1} of {count}, "
                 f"{self.covariances[state].tolist()}, is not positive definite. A variance "
@@ -62,37 +62,53 @@ class Gaussian(Family):
     @cached_property
     def matrices(self) -> Floats:
         """The covariances as full matrices, shape (N, D, D)."""
-        if self.covariances.ndim == 3:
-            return self.covariances
-        return self.covariances.reshape(len(self), -1, 1) * np.eye(self.dimensions)
-
-    @cached_property
-    def _centres(self) -> Floats:
-        return self.means.reshape(len(self), -1)
-
-    @cached_property
-    def _roots(self) -> Floats:
-        return np.asarray(np.linalg.cholesky(self.matrices), dtype=float)
+        full = self.covariances.ndim == 3
+        return self.covariances if full else covariances.as_matrices(self._spreads, self.dimensions)
 
     @property
-    def _entries(self) -> Ints:
-        return _entries(self.dimensions, self.covariances.ndim == 3)
+    def _centres(self) -> Floats:
+        return self.means.reshape(len(self.means), -1)
+
+    @property
+    def _correlated(self) -> bool:
+        return self.covariances.ndim == 3 and self.dimensions > 1
+
+    @property
+    def _entries(self) -> tuple[Ints, Ints]:
+        return covariances.entries(self.dimensions, self._correlated)
+
+    @property
+    def _spreads(self) -> Floats:
+        if self._correlated:
+            return self.covariances[:, *self._entries]
+        variances = self.covariances.reshape(len(self.means), -1)
+        return variances.repeat(self.dimensions // variances.shape[1], axis=1)
 
     @cached_property
     def _for_kernel(self) -> tuple[Floats, Floats, Floats]:
-        whitening = packed(np.linalg.inv(self._roots)[:, *self._entries] * math.sqrt(0.5))
-        peaks = np.log(whitening[:, : self.dimensions] / math.sqrt(math.pi)).sum(axis=1)
+        size = self.dimensions
+        whitening = packed(covariances.inverse_roots(self._spreads, size) * math.sqrt(0.5))
+        peaks = np.log(whitening[:, :size] / math.sqrt(math.pi)).sum(axis=1)
         return self._centres.copy(), whitening, peaks
 
     def log_likelihood(self, values: Floats) -> Floats:
+        if (logs := self._without_holes(values)) is not None:
+            return logs
+        points = values.reshape(len(values), -1).T
+        return self._marginal_log_likelihood(points, np.isnan(points))
+
+    def checked_log_likelihood(self, values: Floats) -> Floats:
+        # The kernel notices holes and makes no NaN, so neither needs a pass of its own.
+        own = type(self).log_likelihood is Gaussian.log_likelihood
+        logs = self._without_holes(values) if own else None
+        return super().checked_log_likelihood(values) if logs is None else logs
+
+    def _without_holes(self, values: Floats) -> Floats | None:
         size, (centres, whitening, peaks) = self.dimensions, self._for_kernel
-        given = values.reshape(len(values), size)
-        points = packed(filling_lanes(given))
+        points = packed(filling_lanes(values.reshape(len(values), size)))
         logs = np.empty((len(points), len(peaks)))
         run = gaussian_kernels.log_densities.for_rows(size, len(points), 8 * whitening.size)
-        if run(points, centres, whitening, peaks, logs):
-            return logs[: len(given)]
-        return self._marginal_log_likelihood(given.T, np.isnan(given.T))
+        return logs[: len(values)] if run(points, centres, whitening, peaks, logs) else None
 
     def _marginal_log_likelihood(self, points: Floats, holes: Any) -> Floats:
         """Integrate out the coordinates that are missing."""
@@ -105,35 +121,40 @@ class Gaussian(Family):
     def sample(self, states: Ints, random: np.random.Generator) -> Any:
         noise = random.standard_normal((len(states), self.dimensions))
         draws = self._centres.take(states, axis=0)
-        for axis in range(self.dimensions):
-            draws += self._roots[:, :, axis].take(states, axis=0) * noise[:, axis : axis + 1]
+        if self._correlated:
+            for axis, roots in enumerate(np.linalg.cholesky(self.matrices).transpose(2, 0, 1)):
+                draws += roots.take(states, axis=0) * noise[:, axis : axis + 1]
+        else:
+            draws += np.sqrt(self._spreads).take(states, axis=0) * noise
         return draws[:, 0] if self.means.ndim == 1 else draws
 
     def fit(self, values: Floats, weights: Floats) -> Self:
         points = packed(values.reshape(len(values), -1))
         estimate = self._moments_with_holes if has_holes(points) else self._moments
-        means, matrices = estimate(points, weights)
-        covariances = self._in_own_form(_floored(matrices, _scales(values)))
-        return type(self)(means.reshape(self.means.shape), covariances)
+        means, spreads = estimate(points, weights)
+        return self._with(means, covariances.floored(spreads, values))
+
+    def _with(self, means: Floats, spreads: Floats) -> Self:
+        """Return a family of the same form."""
+        if self._correlated:
+            spreads = covariances.as_matrices(spreads, self.dimensions)
+        elif self.covariances.size < spreads.size:
+            spreads = spreads.mean(axis=1)
+        return type(self)(means.reshape(self.means.shape), spreads.reshape(self.covariances.shape))
 
     def _moments(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
         size, (rows, columns), centres = self.dimensions, self._entries, self._centres.copy()
         run = gaussian_kernels.moments.sized(size, weights.size, lanes=LANES)
-        sums, matrices = (
-            np.empty((len(centres), 1 + size + len(rows))),
-            np.zeros(self.matrices.shape),
-        )
+        sums = np.empty((len(centres), 1 + size + len(rows)))
         for _ in range(2):
             run(points, packed(weights), centres, sums)
-            shifts, products = (
-                sums[:, 1 : 1 + size] / sums[:, :1],
-                sums[:, 1 + size :] / sums[:, :1],
-            )
-            centres, spreads = centres + shifts, products - shifts[:, rows] * shifts[:, columns]
+            averages = sums[:, 1:] / sums[:, :1]
+            shifts, products = averages[:, :size], averages[:, size:]
+            centres = centres + shifts
+            spreads = products - shifts.take(rows, axis=1) * shifts.take(columns, axis=1)
             if (spreads > 1e-3 * products)[:, :size].all():  # else digits were lost: go again
                 break
-        matrices[:, rows, columns] = matrices[:, columns, rows] = spreads
-        return centres, matrices
+        return centres, spreads
 
     def _moments_with_holes(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
         points = np.ascontiguousarray(points.T)
@@ -146,19 +167,17 @@ class Gaussian(Family):
             means[state] = np.einsum("dt,t->d", filled, weight) / total
             gaps = filled - means[state][:, None]
             matrices[state] += (gaps * weight) @ gaps.T / total
-        return means, matrices
+        return means, matrices[:, *self._entries]
 
     def keeping(self, old: Self, held: Mapping[str, Flags]) -> Self:
         # The best covariance about a held mean includes that mean's distance from the data's.
         gaps = (self._centres - old._centres) * held["means"][:, None]
-        wider = self._in_own_form(self.matrices + gaps[:, :, None] * gaps[:, None, :])
-        return Family.keeping(type(self)(self.means, wider), old, held)
+        rows, columns = self._entries
+        wider = self._with(self.means, self._spreads + gaps[:, rows] * gaps[:, columns])
+        return Family.keeping(wider, old, held)
 
     def collapsed(self, values: Floats) -> Flags:
-        scales = _scales(values)
-        return (
-            np.linalg.eigvalsh(self.matrices / np.outer(scales, scales))[:, 0] < 2 * _LEAST_VARIANCE
-        )
+        return covariances.on_the_floor(self._spreads, values)
 
     def _filled(self, state: int, points: Floats, holes: Any, share: Floats) -> tuple[Floats, Any]:
         """Return the points with expected values in the holes, and the covariance they add."""
@@ -171,10 +190,6 @@ class Gaussian(Family):
             doubt += share[rows].sum() * (matrix - gain @ matrix[seen])
         return filled, doubt
 
-    def _in_own_form(self, matrices: Floats) -> Floats:
-        diagonals = np.diagonal(matrices, axis1=1, axis2=2)
-        return (diagonals.mean(axis=1), diagonals, matrices)[self.covariances.ndim - 1]
-
     def exact(self, state: int, value: Any) -> sympy.Expr:
         point = np.reshape(value, -1)
         seen = np.flatnonzero(~np.isnan(point))
@@ -185,49 +200,7 @@ class Gaussian(Family):
         return sympy.exp(-distance / 2) / sympy.sqrt((2 * sympy.pi) ** len(seen) * spread.det())
 
 
-@cache
-def _entries(size: int, correlated: bool) -> Ints:
-    """Return the rows and the columns of a matrix's entries, in the kernels' order."""
-    return np.hstack([np.diag_indices(size), np.tril_indices(size * correlated, -1)])
-
-
-def _scales(values: Floats) -> Floats:
-    """Return each coordinate's typical step or deviation, whichever is less.
-
-    They are medians, so that neither an outlier nor a far-off state can move them.
-    """
-
-    def typical(gaps: Floats) -> float:
-        sizes = np.sort(np.abs(gaps[np.abs(gaps) > 0]))
-        return float(sizes[len(sizes) // 2]) if len(sizes) else np.inf
-
-    points, stride, scales = values.reshape(len(values), -1), len(values) // 1_000 + 1, []
-    for column in points.T:
-        ordered = np.sort(column[::stride][~np.isnan(column[::stride])])
-        centre = ordered[len(ordered) // 2] if len(ordered) else 0
-        scale = min(typical(ordered - centre), typical(column[1::stride] - column[:-1:stride]))
-        scales.append(scale if scale < np.inf else abs(centre) or 1)
-    return np.maximum(scales, 1e-140)
-
-
-def _floored(matrices: Floats, scales: Floats) -> Floats:
-    units = np.outer(scales, scales)
-    sizes, axes = np.linalg.eigh(matrices / units)
-    # The second bound keeps a matrix that an outlier has stretched invertible in floats.
-    least = np.maximum(_LEAST_VARIANCE, 1e-13 * sizes[:, -1:])
-    raised = matrices + axes * np.maximum(least - sizes, 0)[:, None, :] @ axes.mT * units
-    return (raised + raised.mT) / 2
-
-
 def _patterns(holes: Any) -> list[tuple[Any, Ints]]:
     """Group rows by which coordinates were seen, leaving out rows with none."""
     kinds, which = np.unique(holes, axis=0, return_inverse=True)
     return [(~kind, np.flatnonzero(which == n)) for n, kind in enumerate(kinds) if not kind.all()]
-
-
-def _are_positive_definite(matrices: Floats) -> Flags:
-    diagonals = np.diagonal(matrices, axis1=1, axis2=2)
-    scales = np.sqrt(np.where(diagonals > 0, diagonals, 1))
-    unitless = matrices / scales[:, :, None] / scales[:, None, :]
-    symmetric = np.abs(unitless - unitless.mT).max(axis=(1, 2)) < 1e-6
-    return symmetric & (np.linalg.eigvalsh(unitless)[:, 0] > 1e-15)

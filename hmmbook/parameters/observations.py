@@ -1,7 +1,6 @@
 """Observed sequences, read once into arrays."""
 
 from collections.abc import Iterable, Mapping, Set
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -13,7 +12,6 @@ import sympy
 from hmmbook.parameters.arrays import Floats, Ints, has_holes, log, seen_rows
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
-from hmmbook.parameters.families import Family
 from hmmbook.parameters.labels import is_absent, words
 from hmmbook.parameters.layouts import is_list, is_pandas
 from hmmbook.parameters.table import Table
@@ -45,9 +43,8 @@ class Observations:
 
     def under(self, parameters: Parameters) -> "Observations":
         """Return the same data for another model with the same alphabet."""
-        _ = self.coded  # it does not depend on the numbers in the model, so every copy shares it
-        moved = copy(self)
-        moved.parameters = parameters
+        moved = Observations(parameters, self.data, self.bounds, self.index)
+        moved.coded = self.coded  # it does not depend on the numbers in the model
         return moved
 
     @cached_property
@@ -102,7 +99,7 @@ class Observations:
         emissions, data = self.parameters.emissions, self.data[rows]
         if isinstance(emissions, Table):
             return self.parameters.derived(log_emissions_by_code).take(data, axis=0)
-        return family_logs(emissions, data)
+        return emissions.checked_log_likelihood(data)
 
     def exact_emission(self, row: int, state: int) -> sympy.Expr:
         emissions = self.parameters.emissions
@@ -118,16 +115,6 @@ def log_emissions_by_code(parameters: Parameters) -> Floats:
     assert isinstance(parameters.emissions, Table)
     spoken = np.where(parameters.silent, 0, np.maximum(1 - parameters.nothing, 0))
     return np.ascontiguousarray(np.vstack([parameters.emissions.logs.T, log(spoken)]))
-
-
-def family_logs(family: Family, values: Floats) -> Floats:
-    """Return the family's log-likelihoods, with 0 for a missing value."""
-    if not has_holes(values):
-        return family.checked_log_likelihood(values)
-    seen = seen_rows(values)
-    logs = np.zeros((len(values), len(family)))
-    logs[seen] = family.checked_log_likelihood(values[seen])
-    return logs
 
 
 def single(parameters: Parameters, data: Any, index: Any = None) -> Observations:
@@ -167,7 +154,10 @@ def read_sequences(parameters: Parameters, given: Any, to_keep: bool = True) -> 
 
 def _own(data: Any, to_keep: bool) -> Any:
     """Codes are always new, but floats may be the caller's, who is free to change them later."""
-    return data.copy() if to_keep and data.dtype.kind == "f" else data
+    if to_keep and data.dtype.kind == "f":
+        data = data.copy()
+        data.setflags(write=False)
+    return data
 
 
 def read_path(observations: Observations, given: Any) -> Ints:

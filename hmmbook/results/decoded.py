@@ -85,7 +85,7 @@ class Viterbi(Decoded):
     def tied(self) -> bool:
         """Whether another path is exactly as good."""
         self.table.require_possible()
-        return bool(self.table.decoded.tied[0])
+        return bool(self.table.decoded.ties[0])
 
     @property
     def visits(self) -> list[Any]:

@@ -113,6 +113,6 @@ class RecursionFilm(Film):
             formulas.chain(*sides, notation=look.notation),
             f"{'The best path' if time == 1 else f'The path from time {time:,}'}: {joined(found)}",
         ]
-        if time == 1 and self.table.decoded.tied[0]:
+        if time == 1 and self.table.decoded.ties[0]:
             blocks.append("Another path is exactly as good.")
         return Frame(f"Traceback, t = {time:,}", trellis.draw(drawn), blocks, time, state)

@@ -12,9 +12,8 @@ from hmmlearn import hmm
 
 import hmmbook as hb
 from hmmbook.numeric import counts, smooth_kernel, sweep_kernel, viterbi_kernel
-from hmmbook.numeric.evidence import Evidence
 from hmmbook.parameters.observations import read_observations
-from tests.support import M, hostile, in_logs, random_model
+from tests.support import M, hostile, in_logs, random_model, shorten_blocks
 
 LEFT_RIGHT = hb.HMM(
     start=[1, 0], transitions=[[0.9, 0.1], [0, 1]], emissions=[[0.9, 0.1], [0.1, 0.9]]
@@ -24,7 +23,7 @@ LEFT_RIGHT = hb.HMM(
 @pytest.mark.parametrize("seed", range(60))
 def test_hostile_models_match_log_space(seed, monkeypatch):
     if seed % 3 == 1:
-        monkeypatch.setattr(Evidence, "block_rows", lambda *_: 37)
+        shorten_blocks(monkeypatch, 37)
     if seed % 7 < 3:
         monkeypatch.setattr("hmmbook.numeric.threads._LEAST_WORK", 0)
     model, data, logs = hostile(seed)

@@ -16,7 +16,7 @@ from hmmbook.numeric import counts, decoding, evidence, smooth_kernel, sweep_ker
 from hmmbook.numeric.groups import Groups
 from hmmbook.parameters import gaussian_kernels
 from hmmbook.parameters.observations import read_sequences
-from tests.support import M, hostile, in_logs, random_model
+from tests.support import M, hostile, in_logs, random_model, shorten_blocks
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def chain(stay, telling=0.1):
 @pytest.mark.parametrize("stay", [0.5, 0.9, 0.97, 0.99, 0.999, 0])
 @pytest.mark.parametrize("lengths", [[30_000], [9_000, 3, 14_000, 700]])
 def test_pieces_give_the_same_path_however_slowly_paths_forget(stay, lengths, monkeypatch):
-    monkeypatch.setattr(evidence.Evidence, "block_rows", lambda *_: 4_000)
+    shorten_blocks(monkeypatch, 4_000)
     monkeypatch.setattr(decoding, "_LONGEST_PIECE", 300)
     model = chain(stay)
     sequences = [np.array(model.sample(n, seed=n).observations) for n in lengths]
