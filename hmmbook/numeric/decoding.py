@@ -121,7 +121,7 @@ def _piece_size(steps: int, states: int) -> int:
 def _solved(network: Network, evidence: Evidence, bounds: Ints) -> _Decoder:
     steps, count = len(evidence.data), len(network)
     long = steps >= 4 * _SHORTEST_PIECE and work(steps, count) >= _WORK_WORTH_GUESSING
-    if long and count <= _MOST_STATES_GUESSED and network.goes_back:
+    if long and count <= _MOST_STATES_GUESSED and network.may_forget:
         decoder = _Decoder(network, evidence, bounds, _piece_size(steps, count))
         if decoder.side_by_side():
             return decoder

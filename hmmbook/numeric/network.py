@@ -37,10 +37,16 @@ class Network:
         return sources.astype(np.uint32), targets.astype(np.uint32), self.log_moves[possible]
 
     @cached_property
-    def goes_back(self) -> bool:
-        """Whether any move is to an earlier state. If none is, paths never forget their past."""
+    def may_forget(self) -> bool:
+        """Whether paths can lose their past: not if they only go on, keep a phase or never meet."""
         sources, targets, _ = self.edges
-        return bool((targets < sources).any())
+        reached, going_back = self.log_moves > -np.inf, bool((targets < sources).any())
+        for _ in range(len(self).bit_length() + 1 if going_back else 0):
+            if reached[reached.any(axis=1)].all(axis=0).any():
+                return True
+            steps = reached.astype(np.float32)
+            reached = steps @ steps > 0
+        return False
 
     def _laid_out(self, values: Floats, rows: Any, columns: Any, fill: float) -> tuple[Floats, Any]:
         """Return one value per edge as the kernels read them, and each edge's place."""

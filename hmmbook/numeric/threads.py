@@ -10,7 +10,7 @@ import numpy as np
 
 # Below about a quarter of a millisecond of work, waking a thread costs more than it saves.
 _LEAST_WORK = 2_500_000
-_WORK_WHILE_WAKING = 600_000
+_WORK_WHILE_WAKING = 400_000
 
 
 def work(steps: int, states: int) -> int:

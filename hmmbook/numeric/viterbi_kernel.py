@@ -75,11 +75,15 @@ def _fill(
 
 
 @inlined
+def _least_tie(top: Any) -> Any:
+    return smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
+
+
+@inlined
 def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
     """Return the best score, the first state that ties with it, and whether another does."""
     n, top = len(states), largest(states, scores)
-    enough = smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
-    first, last = n - 1, 0
+    first, last, enough = n - 1, 0, _least_tie(top)
     for i in range(n):
         good = scores[i] >= enough
         first, last = smaller(first, choose(good, i, n)), larger(last, choose(good, i, 0))
@@ -87,12 +91,13 @@ def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
 
 
 @inlined
-def _choose_row(states: Any, table: Any, row: Any, out: Any) -> None:
-    """out = table[row], without the wait for an address, which each step of a traceback feels."""
-    for i in range(len(states)):
-        out[i] = table[0, i]
-        for k in range(1, len(states)):
-            out[i] = choose(row == k, table[k, i], out[i])
+def _earliest_row(states: Any, scores: Any, top: Any, table: Any, out: Any) -> None:
+    """out = the earliest best state's row. With few states, choosing beats waiting for a load."""
+    n, enough = len(states), _least_tie(top)
+    for i in range(n):
+        out[i] = table[n - 1, i]
+        for k in range(n - 2, -1, -1):
+            out[i] = choose(scores[k] >= enough, table[k, i], out[i])
 
 
 @Kernel
@@ -154,7 +159,7 @@ def decode(
             if some(done):
                 before, tied = choose(done, state, before), choose(done, False, tied)
             if len(lanes) > 1 and n <= _MOST_STATES_CHOSEN_AMONG:
-                _choose_row(states, log_into, before, spare)
+                _earliest_row(states, scores, top, log_into, spare)
                 state, into = before, spare
             elif not every(before == state):  # a branch lets the processor run ahead
                 state, into = before, row_of(log_into, before, n, spare)
