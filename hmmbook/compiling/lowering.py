@@ -140,24 +140,22 @@ def _viewing(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> A
     return view._getvalue()
 
 
-@intrinsic
-def _on_stack(_typing: Any, states: Any, lane: Any) -> Any:
-    kind, size = types.Array(_floats(lane), 1, "C"), words.padded(len(states))
-
-    def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        column = ir.ArrayType(context.get_data_type(kind.dtype), size)
-        data = cgutils.alloca_once(builder, column, zfill=True)
-        data.align = _CACHE_LINE
-        return _viewing(context, builder, kind, data, _WORD(size))
-
-    return kind(states, lane), build
+def _fixed_column(states: Any, lane: Any) -> Any:
+    return types.Array(_floats(lane), 1, "C") if isinstance(states, types.UniTuple) else None
 
 
-@overload(words.scratch, inline="always", strict=False)
-def _scratch(states: Any, lane: Any) -> Any:
-    if isinstance(states, types.UniTuple):
-        return lambda states, lane: _on_stack(states, lane)
-    return words.scratch
+@_instruction(words.scratch, _fixed_column)
+def _on_stack(context: Any, builder: Any, signature: Any, _arguments: Any) -> Any:
+    kind, size = signature.return_type, words.padded(len(signature.args[0]))
+    column = ir.ArrayType(context.get_data_type(kind.dtype), size)
+    data = cgutils.alloca_once(builder, column, zfill=True)
+    data.align = _CACHE_LINE
+    return _viewing(context, builder, kind, data, _WORD(size))
+
+
+@overload(words.scratch, strict=False)
+def _on_heap(states: Any, lane: Any) -> Any:
+    return None if isinstance(states, types.UniTuple) else words.scratch
 
 
 def _one_by_one(states: Any, lane: Any) -> bool:

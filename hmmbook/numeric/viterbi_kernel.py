@@ -76,18 +76,18 @@ def _fill(
 
 @inlined
 def _least_tie(top: Any) -> Any:
-    return smaller(top * (1 + 1e-15), top) - TIE  # far from 0, floats are coarser
+    return smaller(top * (1 + 1e-15), top - TIE)  # far from 0, floats are coarser
 
 
 @inlined
 def _earliest(states: Any, scores: Any) -> tuple[Any, Any, Any]:
     """Return the best score, the first state that ties with it, and whether another does."""
     n, top = len(states), largest(states, scores)
-    first, last, enough = n - 1, 0, _least_tie(top)
-    for i in range(n):
+    first, equals, enough = n - 1, 0, _least_tie(top)
+    for i in range(n - 1, -1, -1):
         good = scores[i] >= enough
-        first, last = smaller(first, choose(good, i, n)), larger(last, choose(good, i, 0))
-    return top + 0.0, first, first < last  # in plain Python, `top` may be a view of `scores`
+        first, equals = choose(good, i, first), equals + good
+    return top + 0.0, first, equals > 1  # in plain Python, `top` may be a view of `scores`
 
 
 @inlined
@@ -134,7 +134,7 @@ def decode(
     for g in range(0, len(order), len(lanes)):
         longest = max(longest, bounds[order[g] + 1] - bounds[order[g]])
     table, column = room((longest, n), lane), room((n,), lane)
-    spare, scores = scratch(states, lane), scratch(states, lane)
+    into, scores = scratch(states, lane), scratch(states, lane)
     for g in range(0, len(order), len(lanes)):
         s, span = group(bounds, order, g, lane)
         origin, first, length = span
@@ -148,8 +148,12 @@ def decode(
             centre(states, column)
             for j in range(n):
                 leaving[exits[s], j] = column[j]
-        tie_count, into = 0 * first, row_of(log_into, state, n, spare)
+        tie_count, moved = 0 * first, True
         for t in range(length - 1, -1, -1):
+            if moved:  # a branch lets the processor run ahead while the state stays the same
+                moves = row_of(log_into, state, n, into)
+                for i in range(n):
+                    into[i] = moves[i]
             for i in range(n):
                 scores[i] = table[t, i] + into[i]
             top, before, tied = _earliest(states, scores)
@@ -158,12 +162,11 @@ def decode(
             done = origin + t < first
             if some(done):
                 before, tied = choose(done, state, before), choose(done, False, tied)
+            moved, state = not every(before == state), before
             if len(lanes) > 1 and n <= _MOST_STATES_CHOSEN_AMONG:
-                _earliest_row(states, scores, top, log_into, spare)
-                state, into = before, spare
-            elif not every(before == state):  # a branch lets the processor run ahead
-                state, into = before, row_of(log_into, before, n, spare)
-            path[larger(origin + t, first)] = before
+                _earliest_row(states, scores, top, log_into, into)
+                moved = False
+            path[larger(origin + t, first)] = state
             tie_count += tied
         ties[s] = tie_count
         for t in range(length if len(relative) else 0):
