@@ -19,14 +19,13 @@ from hmmbook.compiling.words import (
     set_row,
 )
 from hmmbook.numeric.blocks import MOST_ROWS
-from hmmbook.numeric.columns import centre
+from hmmbook.numeric.columns import LEAST_LOG, centre
 from hmmbook.parameters.arrays import Floats, packed
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.families import Family
 from hmmbook.parameters.observations import Observations, log_emissions_by_code
 from hmmbook.parameters.table import Table
 
-_LEAST_LOG = -708.0  # exp of this is still a normal float
 _CELLS_PER_PASS = 64
 _OWN_ROWS = np.arange(MOST_ROWS, dtype=np.uint32)
 
@@ -47,7 +46,7 @@ def _centred_weights(states: Any, lanes: Any, logs: Any, weights: Any, shifts: A
                 line[j] = given[j]
             shifts[row] = centre(states, line)
         for k in range(count * n):
-            cells[k] = choose(cells[k] > -math.inf, exp(larger(cells[k], _LEAST_LOG)), 0.0)
+            cells[k] = choose(cells[k] > -math.inf, exp(larger(cells[k], LEAST_LOG)), 0.0)
         for g in range(count):
             set_row(weights, rows_from(first + g * step, lanes, logs), n, cells[g * n :])
 
@@ -69,7 +68,7 @@ class Lookup:
 
     def _weighed(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
         if not self.unbounded:
-            return logs, np.exp(np.maximum(logs, _LEAST_LOG)) * (logs > -np.inf), np.empty(0)
+            return logs, np.exp(np.maximum(logs, LEAST_LOG)) * (logs > -np.inf), np.empty(0)
         logs = packed(filling_lanes(logs))
         weights, shifts = np.empty_like(logs), np.empty(len(logs))
         _centred_weights.for_rows(logs.shape[1], len(logs), 50 * logs.shape[1])(

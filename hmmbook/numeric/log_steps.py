@@ -3,84 +3,88 @@
 import math
 from typing import Any
 
-from hmmbook.compiling.kernel import helper
-from hmmbook.compiling.words import choose, exp, larger, log, smaller, some
-from hmmbook.numeric.columns import centre
+from hmmbook.compiling.kernel import inlined
+from hmmbook.compiling.words import choose, larger, log, row_of, some
+from hmmbook.numeric.columns import centre, exp_all, largest, log_all
 
 LOW, HIGH, UNIT = 2.0**380, 2.0**970, 2.0**900
 LEAST, STEEPEST = 2.0**-700, 2.0**40
 NEVER = -math.inf
 _LOG_STEEPEST = math.log(STEEPEST)
 _ONE_GAUGE = math.log(LOW / UNIT) + 30  # a column within this of its leader needs one unit only
-_NEGLIGIBLE = -45.0  # exp of this vanishes beside 1
 
 
-@helper
+@inlined
 def log_emitted(
     states: Any, column: Any, gauge: Any, logs: Any, shifts: Any, code: Any, out: Any
 ) -> Any:
-    """out = log(column · weights[code]) + gauge, less its largest, which is returned."""
-    shift = shifts[code] if len(shifts) else 0.0
+    """out = log(column · weights[code]) + gauge, less its largest, which is returned.
+
+    It spoils `column`.
+    """
+    shift, emitted = shifts[code] if len(shifts) else 0.0, row_of(logs, code, len(states), out)
+    log_all(states, column)
     for j in range(len(states)):
-        out[j] = log(column[j]) + gauge[j] + (logs[code, j] - shift)
+        out[j] = column[j] + gauge[j] + (emitted[j] - shift)
     return centre(states, out)
 
 
-@helper
-def log_multiply(states: Any, logs: Any, edges: Any, out: Any, sums: Any) -> None:
-    """out = log(exp(logs) · moves)."""
+@inlined
+def flow(states: Any, logs: Any, edges: Any, flows: Any, tops: Any, sums: Any) -> None:
+    """Write what flows from exp(logs) along each edge, and into each state, in units of exp(tops)."""
     sources, targets, log_moves = edges
     for j in range(len(states)):
-        out[j], sums[j] = NEVER, 0.0
+        tops[j], sums[j] = -1e308, 0.0
     for e in range(len(sources)):
-        out[targets[e]] = larger(out[targets[e]], logs[sources[e]] + log_moves[e])
+        flows[e] = logs[sources[e]] + log_moves[e]
+        tops[targets[e]] = larger(tops[targets[e]], flows[e])
     for e in range(len(sources)):
-        gap = logs[sources[e]] + log_moves[e] - out[targets[e]]
-        sums[targets[e]] += choose(gap == 0, 1.0, 0.0)
-        counts = (gap > _NEGLIGIBLE) & (gap < 0)
-        if some(counts):
-            sums[targets[e]] += choose(counts, exp(gap), 0.0)
-    for j in range(len(states)):
-        if some(sums[j] > 1):
-            out[j] += log(sums[j])
+        flows[e] -= tops[targets[e]]
+    exp_all(states, flows, len(sources))
+    for e in range(len(sources)):
+        sums[targets[e]] += flows[e]
 
 
-@helper
+@inlined
 def finish(states: Any, logs: Any, log_last: Any) -> Any:
     """Turn `logs` into the last step's posterior, and return log Σ exp(logs + log_last)."""
     for j in range(len(states)):
         logs[j] += log_last[j]
     top, total = centre(states, logs), 0.0
+    exp_all(states, logs, len(states))
     for j in range(len(states)):
-        logs[j] = exp(logs[j])
         total += logs[j]
     for j in range(len(states)):
         logs[j] /= larger(total, 1.0)
     return top + log(total)
 
 
-@helper
+@inlined
 def choose_gauge(states: Any, logs: Any, gauge: Any, column: Any) -> bool:
     """Write centred `logs` as column · exp(gauge); return whether the gauge is not all 0."""
-    lowest = 0.0
     for j in range(len(states)):
-        lowest = smaller(lowest, choose(logs[j] > NEVER, logs[j], 0.0))
+        column[j] = choose(logs[j] > NEVER, 0.0 - logs[j], 0.0)
+    lowest = 0.0 - largest(states, column)
     for j in range(len(states)):
         gauge[j] = choose(lowest > _ONE_GAUGE, 0.0, larger(logs[j], lowest))
-        column[j] = exp(logs[j] - gauge[j]) * UNIT
+        column[j] = logs[j] - gauge[j]
+    exp_all(states, column, len(states))
+    for j in range(len(states)):
+        column[j] *= UNIT
     return some(lowest <= _ONE_GAUGE)
 
 
-@helper
-def regauge(gauge: Any, edges: Any, slots: Any, least: float, out: Any) -> bool:
+@inlined
+def regauge(
+    states: Any, gauge: Any, edges: Any, slots: Any, least: float, flows: Any, out: Any
+) -> bool:
     """Write the moves in the units of `gauge`; return False if one is too steep to glide on."""
     sources, targets, log_moves = edges
     for e in range(len(sources)):
-        log_move = log_moves[e] + (gauge[sources[e]] - gauge[targets[e]])
-        if some(log_move > _LOG_STEEPEST):
+        flows[e] = log_moves[e] + (gauge[sources[e]] - gauge[targets[e]])
+        if some(flows[e] > _LOG_STEEPEST):
             return False
-        out[slots[e]] = least
-        counts = log_move > -700
-        if some(counts):
-            out[slots[e]] = choose(counts, larger(exp(log_move), least), least)
+    exp_all(states, flows, len(sources))
+    for e in range(len(sources)):
+        out[slots[e]] = larger(flows[e], least)
     return True

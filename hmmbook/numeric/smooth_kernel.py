@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from hmmbook.compiling.kernel import Kernel, helper
+from hmmbook.compiling.kernel import Kernel, helper, inlined
 from hmmbook.compiling.words import (
     choose,
-    exp,
     fetch_ahead,
     lane_numbers,
     lane_sum,
     larger,
+    padded,
     room,
     row_of,
     scratch,
@@ -18,7 +18,7 @@ from hmmbook.compiling.words import (
     zeros,
 )
 from hmmbook.numeric.groups import group
-from hmmbook.numeric.log_steps import finish, log_emitted, log_multiply, regauge
+from hmmbook.numeric.log_steps import finish, flow, log_emitted, regauge
 from hmmbook.numeric.products import add_pairs, sum_products
 
 
@@ -76,25 +76,23 @@ def _glide_back(
             ratio[j] = ahead[j]
 
 
-@helper
+@inlined
 def _step_back(
     states: Any, emitted: Any, edges: Any, after: Any, out: Any, spare: Any, counting: Any
 ) -> None:
-    """out = the posterior one step before the posterior `after`, worked in logs."""
-    (sources, targets, log_moves), (counts, counted) = edges, counting
-    log_multiply(states, emitted, edges, spare, out)
+    """out = the posterior one step before the posterior `after`, which is spoiled."""
+    (sources, targets, _), (flows, tops), (counts, counted) = edges, spare, counting
+    flow(states, emitted, edges, flows, tops, out)
     for j in range(len(states)):
-        out[j] = 0.0
-    total = 0.0
+        after[j], out[j] = after[j] / larger(out[j], 1.0), 0.0
     for e in range(len(sources)):
-        gap = emitted[sources[e]] + log_moves[e] - spare[targets[e]]
-        flows = gap > -700
-        if some(flows):
-            flow = choose(flows, exp(gap), 0.0) * after[targets[e]]
-            out[sources[e]] += flow
-            total += flow
-            if len(counts):
-                counts[e] += lane_sum(flow * counted)
+        flows[e] *= after[targets[e]]
+        out[sources[e]] += flows[e]
+    for e in range(len(counts)):
+        counts[e] += lane_sum(flows[e] * counted)
+    total = 0.0
+    for j in range(len(states)):
+        total += out[j]
     for j in range(len(states)):
         out[j] /= choose(total > 0, total, 1.0)
 
@@ -134,8 +132,9 @@ def smooth(
     If `counts` has room, each edge's expected count is added to it.
     """
     n, lane, edges = len(states), lane_numbers(lanes), (sources, targets, log_moves)
-    emitted, posterior, spare = room((n,), lane), room((n,), lane), room((n,), lane)
-    column, gauge, reading = room((n,), lane), room((n,), lane), (sources, targets, weights, codes)
+    emitted, posterior, column = scratch(states, lane), scratch(states, lane), scratch(states, lane)
+    gauge, flows = scratch(states, lane), room((padded(len(sources) + 1),), lane)
+    spare, reading = (flows, scratch(states, lane)), (sources, targets, weights, codes)
     pairs = zeros(len(moves) if len(counts) else 0, lane)
     gauged, gauged_pairs, g = room((0,), lane), room((0,), lane), len(breaks)
     for place in range((len(order) - 1) // len(lanes) * len(lanes), -1, -len(lanes)):
@@ -164,7 +163,7 @@ def smooth(
             if some(wide) and stop - begin > 1:
                 if not len(gauged):
                     gauged, gauged_pairs = zeros(len(moves), lane), zeros(len(pairs), lane)
-                regauge(gauge, edges, slots, 0.0, gauged)
+                regauge(states, gauge, edges, slots, 0.0, flows, gauged)
                 counting = gauged_pairs, counted
                 _glide_back(states, gauged, reading, span, begin, posterior, table, counting)
                 _empty_into(counts, gauged_pairs, gauged, slots)

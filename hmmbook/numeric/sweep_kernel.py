@@ -23,6 +23,7 @@ from hmmbook.compiling.words import (
     fetch_ahead,
     lane_numbers,
     larger,
+    padded,
     room,
     row_of,
     scratch,
@@ -30,7 +31,7 @@ from hmmbook.compiling.words import (
     some,
     zeros,
 )
-from hmmbook.numeric.columns import centre
+from hmmbook.numeric.columns import centre, log_all
 from hmmbook.numeric.groups import group
 from hmmbook.numeric.log_steps import (
     HIGH,
@@ -39,8 +40,8 @@ from hmmbook.numeric.log_steps import (
     UNIT,
     choose_gauge,
     finish,
+    flow,
     log_emitted,
-    log_multiply,
     regauge,
 )
 from hmmbook.numeric.products import sum_products
@@ -131,8 +132,12 @@ def sweep(
     starts at step `breaks[g]`: log p_t = log(table[t]) + gauges[g, lane] + offsets[t].
     """
     n, lane, edges = len(states), lane_numbers(lanes), (sources, targets, log_moves)
-    predicted, emitted = room((n,), lane), room((n,), lane)
-    column, gauge, gauged = room((n,), lane), room((n,), lane), room((0,), lane)
+    predicted, emitted, column = scratch(states, lane), scratch(states, lane), scratch(states, lane)
+    gauge, gauged, flows = (
+        scratch(states, lane),
+        room((0,), lane),
+        room((padded(len(sources) + 1),), lane),
+    )
     reading, writing, glides = (sources, targets, weights, shifts, codes), (table, offsets), 0
     for place in range(0, len(order), len(lanes)):
         s, (origin, first, length) = group(bounds, order, place, lane)
@@ -155,7 +160,7 @@ def sweep(
                 span = (
                     origin,
                     first,
-                    length if regauge(gauge, edges, slots, LEAST, gauged) else t + 1,
+                    length if regauge(states, gauge, edges, slots, LEAST, flows, gauged) else t + 1,
                 )
                 t, offset = _glide(states, gauged, reading, span, t, column, offset, writing)
             else:
@@ -165,7 +170,10 @@ def sweep(
             offset += log_emitted(states, column, gauge, logs, shifts, code, emitted)
             t += 1
             if t < length or len(carry):
-                log_multiply(states, emitted, edges, predicted, column)
+                flow(states, emitted, edges, flows, predicted, column)
+                log_all(states, column)
+                for j in range(n):
+                    predicted[j] += column[j]
             else:
                 offset += finish(states, emitted, log_last)
         totals[s] += offset
