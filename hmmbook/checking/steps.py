@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from hmmbook.parameters.observations import log_emissions_by_code
+from hmmbook.parameters.observations import emissions_by_code
 from hmmbook.results.recursion import Recursion
 
 NEVER = -math.inf
@@ -98,7 +98,7 @@ class Problem:
             if kind == "number":
                 return first
             if kind == "symbol":
-                by_code = self.table.parameters.derived(log_emissions_by_code)
+                by_code = self.table.parameters.derived(emissions_by_code)[1]
                 return float(by_code[int(first), second])
             source = cells if kind == "cell" else self._moves if kind == "move" else self._emissions
             return source[int(first)][second]

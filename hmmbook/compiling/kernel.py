@@ -130,6 +130,6 @@ def _teach_numba() -> int:
 
     files = {str(module.__file__) for module in (lanes, lowering, rows, words)}
     for callee, inline in _helpers:
-        register_jitable(error_model="numpy", **(INLINE if inline else {}))(callee)
+        register_jitable(error_model="numpy", **(INLINE if inline else {"_nrt": False}))(callee)
         files.add(callee.__code__.co_filename)
     return sum(zlib.crc32(Path(file).read_bytes()) for file in files)

@@ -153,6 +153,12 @@ def _on_stack(context: Any, builder: Any, signature: Any, _arguments: Any) -> An
     return _viewing(context, builder, kind, data, _WORD(size))
 
 
+@_instruction(words.own, lambda states, column: column)
+def _own(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    fixed = isinstance(signature.args[0], types.UniTuple)
+    return _on_stack(context, builder, signature, arguments) if fixed else arguments[1]
+
+
 @overload(words.scratch, strict=False)
 def _on_heap(states: Any, lane: Any) -> Any:
     return None if isinstance(states, types.UniTuple) else words.scratch

@@ -50,6 +50,11 @@ def scratch(states: Any, lane: Any) -> Any:
     return zeros(padded(len(states)), lane)
 
 
+def own(states: Any, column: Any) -> Any:
+    """Return a helper's working column: this scratch or, compiled for a fixed size, registers."""
+    return column
+
+
 def abreast(states: Any, lane: Any) -> int:
     """Return how many states to take at once: a register's worth, if no sequences fill it."""
     return 1 if type(lane) is np.ndarray or len(states) < STATES_WORTH_A_REGISTER else LANES

@@ -23,7 +23,7 @@ from hmmbook.numeric.columns import LEAST_LOG, centre
 from hmmbook.parameters.arrays import Floats, packed
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.families import Family
-from hmmbook.parameters.observations import Observations, log_emissions_by_code
+from hmmbook.parameters.observations import Observations, emissions_by_code
 from hmmbook.parameters.table import Table
 
 _CELLS_PER_PASS = 64
@@ -56,20 +56,16 @@ class Lookup:
     """One row of log-likelihoods per code."""
 
     logs: Floats
-    unbounded: bool
-    """Whether a row may be far from 0 in every state at once, as an outlier's is."""
     _for_sums: tuple[Floats, Floats, Floats] | None = None
 
     @property  # before Python 3.12, a cached_property would make the two threads take turns
     def for_sums(self) -> tuple[Floats, Floats, Floats]:
         """The logs; exp(logs - shifts), which is 0 only where they are -inf; and any shifts."""
-        self._for_sums = self._for_sums or self._weighed(self.logs)
+        self._for_sums = self._for_sums or self._weighed()
         return self._for_sums
 
-    def _weighed(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
-        if not self.unbounded:
-            return logs, np.exp(np.maximum(logs, LEAST_LOG)) * (logs > -np.inf), np.empty(0)
-        logs = packed(filling_lanes(logs))
+    def _weighed(self) -> tuple[Floats, Floats, Floats]:
+        logs = packed(filling_lanes(self.logs))
         weights, shifts = np.empty_like(logs), np.empty(len(logs))
         _centred_weights.for_rows(logs.shape[1], len(logs), 50 * logs.shape[1])(
             logs, weights, shifts
@@ -102,8 +98,9 @@ class Evidence(NamedTuple):
 
 
 def _symbol_lookup(parameters: Parameters) -> Lookup:
-    return Lookup(packed(parameters.derived(log_emissions_by_code)), unbounded=False)
+    chances, logs = parameters.derived(emissions_by_code)
+    return Lookup(packed(logs), (packed(logs), chances, np.empty(0)))  # probabilities need no shift
 
 
 def _family_lookup(family: Family, values: Floats) -> Lookup:
-    return Lookup(packed(family.checked_log_likelihood(values)), unbounded=True)
+    return Lookup(packed(family.checked_log_likelihood(values)))

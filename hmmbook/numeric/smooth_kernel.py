@@ -10,6 +10,7 @@ from hmmbook.compiling.words import (
     lane_sum,
     larger,
     padded,
+    own,
     room,
     row_of,
     scratch,
@@ -38,9 +39,9 @@ def _glide_back(
     If `pairs` has room, add to it the expected count of each move divided by the move.
     """
     n, (origin, first, stop) = len(states), span
-    (sources, targets, weights, codes), (pairs, counted) = reading, counting
-    ratio, ahead = scratch(states, first), scratch(states, first)
-    emitted, share = scratch(states, first), scratch(states, first)
+    (sources, targets, weights, codes, work), (pairs, counted) = reading, counting
+    ratio, ahead = own(states, work[0]), own(states, work[1])
+    emitted, share = own(states, work[2]), own(states, work[3])
     row, done = larger(origin + stop - 1, first), origin + stop <= first
     for j in range(n):
         p = table[row, j]
@@ -134,7 +135,16 @@ def smooth(
     n, lane, edges = len(states), lane_numbers(lanes), (sources, targets, log_moves)
     emitted, posterior, column = scratch(states, lane), scratch(states, lane), scratch(states, lane)
     gauge, flows = scratch(states, lane), room((padded(len(sources) + 1),), lane)
-    spare, reading = (flows, scratch(states, lane)), (sources, targets, weights, codes)
+    spare, work = (
+        (flows, scratch(states, lane)),
+        (
+            scratch(states, lane),
+            scratch(states, lane),
+            scratch(states, lane),
+            scratch(states, lane),
+        ),
+    )
+    reading = sources, targets, weights, codes, work
     pairs = zeros(len(moves) if len(counts) else 0, lane)
     gauged, gauged_pairs, g = room((0,), lane), room((0,), lane), len(breaks)
     for place in range((len(order) - 1) // len(lanes) * len(lanes), -1, -len(lanes)):

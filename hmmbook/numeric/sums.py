@@ -173,7 +173,8 @@ def _log_table(observations: Observations, backward: bool) -> LogTable:
         if gauges.any():
             table[rows] += np.repeat(gauges, np.diff(breaks, append=len(codes)), axis=0)
         if not backward:
-            shifts = lookup.for_sums[2].take(codes) if lookup.unbounded else np.zeros(1)
+            shifts = lookup.for_sums[2]
+            shifts = shifts.take(codes) if len(shifts) else np.zeros(1)
             table[rows] += lookup.logs.take(codes, axis=0) - shifts[:, None]
             offsets[rows] += shifts
     return LogTable(table[order], offsets[order])

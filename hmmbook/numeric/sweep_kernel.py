@@ -24,6 +24,7 @@ from hmmbook.compiling.words import (
     lane_numbers,
     larger,
     padded,
+    own,
     room,
     row_of,
     scratch,
@@ -56,8 +57,8 @@ def _glide(
 ) -> tuple[int, Any]:
     """Advance `column` from step `t` while it stays in range; return the step and its offset."""
     n, (origin, first, reach) = len(states), span
-    (sources, targets, weights, shifts, codes), (table, offsets) = reading, writing
-    now, emitted, after = scratch(states, first), scratch(states, first), scratch(states, first)
+    (sources, targets, weights, shifts, codes), (table, offsets, work) = reading, writing
+    now, emitted, after = own(states, work[0]), own(states, work[1]), own(states, work[2])
     for j in range(n):
         now[j] = column[j]
     lifts = 0.0 * first
@@ -138,7 +139,8 @@ def sweep(
         room((0,), lane),
         room((padded(len(sources) + 1),), lane),
     )
-    reading, writing, glides = (sources, targets, weights, shifts, codes), (table, offsets), 0
+    work = scratch(states, lane), scratch(states, lane), scratch(states, lane)
+    reading, writing, glides = (sources, targets, weights, shifts, codes), (table, offsets, work), 0
     for place in range(0, len(order), len(lanes)):
         s, (origin, first, length) = group(bounds, order, place, lane)
         t, offset = 0, 0.0 * first

@@ -9,6 +9,7 @@ from hmmbook.compiling.words import (
     fetch_ahead,
     lane_numbers,
     larger,
+    own,
     room,
     row_of,
     scratch,
@@ -37,11 +38,12 @@ def _fill(
     column: Any,
     table: Any,
     offsets: Any,
+    work: Any,
 ) -> Any:
     """Advance `column` over the span. log δ_t = table[t] + an offset, and the last is returned."""
     n, (origin, first, length) = len(states), span
-    now, arriving, offset = scratch(states, first), scratch(states, first), 0.0 * first
-    spare = scratch(states, first)
+    now, arriving, offset = own(states, work[0]), own(states, work[1]), 0.0 * first
+    spare = own(states, work[2])
     for j in range(n):
         arriving[j] = column[j]
     for t in range(length):
@@ -134,13 +136,16 @@ def decode(
     for g in range(0, len(order), len(lanes)):
         longest = max(longest, bounds[order[g] + 1] - bounds[order[g]])
     table, column = room((longest, n), lane), room((n,), lane)
+    work = scratch(states, lane), scratch(states, lane), scratch(states, lane)
     into, scores = scratch(states, lane), scratch(states, lane)
     for g in range(0, len(order), len(lanes)):
         s, span = group(bounds, order, g, lane)
         origin, first, length = span
         for j in range(n):
             column[j] = arriving[entries[s], j]
-        offset = _fill(states, matrix, sources, targets, logs, codes, span, column, table, offsets)
+        offset = _fill(
+            states, matrix, sources, targets, logs, codes, span, column, table, offsets, work
+        )
         state, onward = following[s], 0.0 * first
         if len(leaving):
             onward, likeliest, _ = _earliest(states, column)

@@ -98,7 +98,7 @@ class Observations:
         """Return log b_j(o_t) for the given rows, shape (rows, N)."""
         emissions, data = self.parameters.emissions, self.data[rows]
         if isinstance(emissions, Table):
-            return self.parameters.derived(log_emissions_by_code).take(data, axis=0)
+            return self.parameters.derived(emissions_by_code)[1].take(data, axis=0)
         return emissions.checked_log_likelihood(data)
 
     def exact_emission(self, row: int, state: int) -> sympy.Expr:
@@ -110,11 +110,14 @@ class Observations:
         return emissions.exact(state, self.data[row])
 
 
-def log_emissions_by_code(parameters: Parameters) -> Floats:
-    """Return log b_j(code), shape (codes, N). A missing symbol is any symbol but NULL."""
+def emissions_by_code(parameters: Parameters) -> tuple[Floats, Floats]:
+    """Return b_j(code), shape (codes, N), and its log. A missing symbol is any symbol but NULL."""
     assert isinstance(parameters.emissions, Table)
-    spoken = np.where(parameters.silent, 0, np.maximum(1 - parameters.nothing, 0))
-    return np.ascontiguousarray(np.vstack([parameters.emissions.logs.T, log(spoken)]))
+    chances = np.ones((len(parameters.alphabet) + 1, len(parameters.states)))
+    chances[:-1] = parameters.emissions.floats.T
+    if parameters.has_nulls:
+        chances[-1] = np.where(parameters.silent, 0, np.maximum(1 - parameters.nothing, 0))
+    return chances, log(chances)
 
 
 def single(parameters: Parameters, data: Any, index: Any = None) -> Observations:
