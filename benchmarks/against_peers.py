@@ -1,6 +1,7 @@
 """Time the public calls beside the peers, after checking that the answers agree.
 
 Usage: python -m benchmarks.against_peers [text that a case's name must contain ...]
+   or: python -m benchmarks.against_peers --drawn FIRST_SEED COUNT
 """
 
 import statistics
@@ -9,9 +10,9 @@ import warnings
 
 import numpy as np
 
-from benchmarks.cases import CASES
+from benchmarks.cases import CASES, drawn
 from benchmarks.peers import ITERATIONS, PEERS, ours
-from benchmarks.timing import seconds
+from benchmarks.timing import seconds, warmed
 
 CALLS = ("likelihood", "Viterbi", "posterior", "fit", "sample")
 
@@ -65,16 +66,14 @@ def peak_rate():
     return len(matrix) ** 3 / seconds(lambda: matrix @ matrix)
 
 
-def main(wanted):
+def main(cases):
     ratios = {call: [] for call in CALLS}
     peak = peak_rate()
     print(f"| States × length | {' | '.join(CALLS)} | of peak |\n|---|{'---|' * len(CALLS)}---|")
-    for case in CASES:
-        if wanted and not any(text in str(case) for text in wanted):
-            continue
+    for case in cases:
         mine, peers, cells = ours(case), {name: make(case) for name, make in PEERS.items()}, []
         for call in CALLS:
-            answer = mine[call]()
+            answer = warmed(mine[call])
             own = seconds(mine[call])
             if call == "likelihood":
                 moves = np.count_nonzero(case.model.transitions) * case.lengths.sum()
@@ -99,4 +98,8 @@ def main(wanted):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(sys.argv[1:])
+    if (wanted := sys.argv[1:])[:1] == ["--drawn"]:
+        first, count = map(int, wanted[1:])
+        main(map(drawn, range(first, first + count)))
+    else:
+        main(case for case in CASES if any(text in str(case) for text in wanted or [""]))

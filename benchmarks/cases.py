@@ -115,6 +115,35 @@ CASES = [
     Case(4, 50, sequences=2_000, emissions="Gaussian", size=1, batch="ragged"),
     Case(5, 60, sequences=1_000, emissions="Gaussian", size=12, moves="left-right", batch="ragged"),
     Case(16, 40, sequences=1_000, emissions="Gaussian", size=1, batch="array"),
+    Case(60, 8_000, emissions="Gaussian", size=1, moves="left-right"),
     Case(3, 500_000, emissions="Poisson"),
     Case(24, 50_000, emissions="Poisson"),
 ]
+
+
+def drawn(seed):
+    """Return a shape that nobody chose: 2 to 256 states, and 3,000 to 400,000 steps in all."""
+    rng = np.random.default_rng(seed)
+
+    def between(least, most):
+        return int(np.exp(rng.uniform(np.log(least), np.log(most + 1))))
+
+    states = between(2, rng.choice([24, 256]))
+    steps = min(between(3_000, 400_000), 300_000_000 // states**2)
+    kinds = [
+        {},
+        {"size": between(100, 20_000)},
+        {"size": 4, "given_as": "text"},
+        {"size": between(4, 3_000), "given_as": "labels"},
+        {"size": 1, "emissions": "Gaussian"},
+        {"size": between(2, 30), "emissions": "Gaussian"},
+        {"size": between(2, 12), "emissions": "Gaussian full"},
+        {"emissions": "Poisson"},
+    ]
+    kind = kinds[rng.integers(len(kinds))]
+    moves = str(rng.choice(["dense"] * 3 + ["sticky", "left-right", "sparse"]))
+    if rng.random() < 0.5:
+        return Case(states, steps, moves=moves, **kind)
+    length = max(between(10, 300), (states + 1) * (moves == "left-right"))
+    batch = str(rng.choice(["list", "ragged"] + ["array"] * ("given_as" not in kind)))
+    return Case(states, length, max(steps // length, 3), moves=moves, batch=batch, **kind)

@@ -3,6 +3,7 @@
 import copy
 import logging
 from functools import partial
+from itertools import chain
 
 import jax
 import librosa
@@ -43,7 +44,8 @@ def _encoder(case):
         codes[list(map(ord, alphabet))] = range(len(alphabet))
         return lambda: codes.take(np.frombuffer("".join(data).encode(), np.uint8))
     if case.given_as == "labels":
-        return lambda: case.model.parameters.encoder.encode(data[0])  # as quick as ours
+        encode = case.model.parameters.encoder.encode  # as quick as ours
+        return lambda: encode(list(chain.from_iterable(data)) if len(data) > 1 else data[0])
     if case.batch == "array":
         return lambda: data.reshape(-1, *data.shape[2:])
     return lambda: np.concatenate(data) if len(data) > 1 else data[0]

@@ -3,6 +3,14 @@
 import time
 
 
+def warmed(call):
+    """Return the answer, after enough calls for a small job to leave plain Python."""
+    deadline = time.perf_counter() + 0.4
+    while time.perf_counter() < deadline:
+        call()
+    return call()
+
+
 def seconds(call, budget=0.6):
     """Return the fastest of several runs. Warm the call up first."""
     best, deadline = float("inf"), time.perf_counter() + budget

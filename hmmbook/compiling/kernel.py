@@ -29,7 +29,7 @@ _helpers: list[tuple[Callable[..., Any], bool]] = []
 
 
 def helper(function: Function) -> Function:
-    """Let kernels call `function`."""
+    """Let kernels call `function`. It cannot allocate, so it pays for no reference counts."""
     _helpers.append((function, False))
     return function
 
@@ -129,7 +129,10 @@ def _teach_numba() -> int:
     from hmmbook.compiling import lanes, lowering, rows, words
 
     files = {str(module.__file__) for module in (lanes, lowering, rows, words)}
+    constants = []
     for callee, inline in _helpers:
         register_jitable(error_model="numpy", **(INLINE if inline else {"_nrt": False}))(callee)
         files.add(callee.__code__.co_filename)
-    return sum(zlib.crc32(Path(file).read_bytes()) for file in files)
+        constants += [callee.__globals__.get(name) for name in callee.__code__.co_names]
+    numbers = repr(sorted({value for value in constants if isinstance(value, int | float)}))
+    return sum(map(zlib.crc32, [numbers.encode(), *(Path(file).read_bytes() for file in files)]))

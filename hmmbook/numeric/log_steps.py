@@ -31,7 +31,7 @@ def log_emitted(
 
 @inlined
 def flow(states: Any, logs: Any, edges: Any, flows: Any, tops: Any, sums: Any) -> None:
-    """Write what flows from exp(logs) along each edge, and into each state, in units of exp(tops)."""
+    """Write what exp(logs) sends along each edge and into each state, in units of exp(tops)."""
     sources, targets, log_moves = edges
     for j in range(len(states)):
         tops[j], sums[j] = -1e308, 0.0

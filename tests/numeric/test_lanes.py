@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import mpmath
 import numpy as np
 import pytest
+from scipy import stats
 
 import hmmbook as hb
 from hmmbook.compiling import words
@@ -93,7 +94,7 @@ def test_plain_and_compiled_lanes_give_the_same_bits(seed, always_lanes, monkeyp
         np.testing.assert_array_equal(compiled, plain)
 
 
-def test_the_series_for_exp_and_log_are_right_to_2_ulp():
+def test_the_formulas_for_exp_and_log_are_right_to_2_ulp():
     rng = np.random.default_rng(0)
     powers = np.concatenate([rng.uniform(-708, 709, 1000), rng.normal(size=1000), [-708, 1e-20]])
     near_one = 1 + np.outer([1, -1], 10.0 ** -np.arange(1, 16)).ravel()
@@ -213,3 +214,22 @@ def test_threads_and_forked_processes_can_share_the_worker():
         context.Process(target=lambda: setattr(answer, "value", large_job(0)), daemon=True).start()
         context.active_children()[-1].join(20)
         assert answer.value == alone[0]
+
+
+@pytest.mark.parametrize(("states", "size"), [(1, 3), (4, 1), (7, 6), (9, 2), (14, 7), (35, 13)])
+def test_sharp_left_right_gaussians_of_every_width(states, size, always_lanes, monkeypatch):
+    monkeypatch.setattr("hmmbook.compiling.kernel.PLAIN_BUDGET", 0)
+    rng = np.random.default_rng(states)
+    means, variances = rng.normal(0, 6, (states, size)), rng.uniform(0.5, 2, (states, size))
+    moves = 0.6 * np.eye(states) + 0.4 * np.eye(states, k=1)
+    family = hb.Gaussian(means, variances)
+    model = hb.HMM(start=np.eye(states)[0], transitions=moves, emissions=family, rows="normalize")
+    sequences = [rng.normal(0, 6, (length, size)) for length in [1, 2, 7, 8, 9, *range(20, 26)]]
+    together = zip(model.log_likelihoods(sequences), model.posterior_values(sequences), strict=True)
+    for values, (score, shares) in zip(sequences, together, strict=True):
+        logs = stats.norm.logpdf(values[:, None], means, np.sqrt(variances)).sum(axis=2)
+        forward, backward, _ = in_logs(model.start, model.transitions, logs)
+        total = np.logaddexp.reduce(forward[-1])
+        assert [score, model.log_likelihood(values)] == pytest.approx([total] * 2, rel=1e-12)
+        for found in (shares, model.posterior(values).values):
+            np.testing.assert_allclose(found, np.exp(forward + backward - total), 1e-8, 1e-90)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -90,3 +92,38 @@ def test_a_careless_family_is_stopped(logs, message):
     model = hb.HMM(start=[1, 0], transitions=np.eye(2), emissions=Careless([1, 2]))
     with pytest.raises(ValueError, match=message):
         model.log_likelihood(np.array([1.0, 2.0, 3.0]))
+
+
+def test_a_gaussian_with_a_density_of_its_own_is_checked_too():
+    class Careless(hb.Gaussian):
+        def log_likelihood(self, values):
+            return super().log_likelihood(values) * np.nan
+
+    model = hb.HMM(start=[1], transitions=[[1]], emissions=Careless([0], [1]))
+    with pytest.raises(hb.HMMError, match="gave nan"):
+        model.log_likelihood([0.5])
+
+
+def test_diagonal_gaussians_need_no_matrix(monkeypatch):
+    monkeypatch.setattr("hmmbook.compiling.kernel.PLAIN_BUDGET", 0)
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(30, 2_000)), rng.random((30, 2))
+    start = hb.Gaussian(np.zeros((2, 2_000)), np.ones((2, 2_000)))
+    hb.Gaussian(np.zeros((2, 40)), np.ones((2, 40))).fit(values[:, :40], weights)  # compiles
+    tracemalloc.start()
+    fitted = start.fit(values, weights)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000**2 * 8 / 4
+    for state, weight in enumerate(weights.T):
+        mean = np.average(values, axis=0, weights=weight)
+        variance = np.average((values - mean) ** 2, axis=0, weights=weight)
+        np.testing.assert_allclose(fitted.covariances[state], variance)
+
+
+def test_the_floor_follows_data_that_change_in_place():
+    start, weights = hb.Gaussian([0, 1], [1, 1]), np.eye(2)[[0, 1, 1, 1]]
+    values = np.array([0.0, 1, 2, 3])
+    narrow = start.fit(values, weights).covariances[0]
+    values *= 1_000
+    assert start.fit(values, weights).covariances[0] == pytest.approx(narrow * 1e6)
