@@ -77,9 +77,9 @@ def _blocks(
         after = min(sequence + max(fitting // LANES, 1) * LANES, end)
         if after - sequence < FEWEST_IN_LANES or bounds[after] - first > most:
             after = sequence + max(fitting, whole)
-        if after > sequence:
+        if bounds[after] > first:
             blocks.append(block_of(bounds, sequence, after, floats_per_lane))
-        else:
+        elif after == sequence:
             after = sequence + 1
             blocks += parts_of(first, int(bounds[after]), sequence, states, open_ended=False)
         sequence = after

@@ -13,9 +13,12 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 AnyArray = TypeVar("AnyArray", bound=NDArray[Any])
+Finding = TypeVar("Finding")
 
 # Log-probabilities this close count as equal, so that float noise never breaks a true tie.
 TIE = 1e-10
+
+_findings: dict[int, dict[Any, Any]] = {}
 
 
 def frozen(array: AnyArray) -> AnyArray:
@@ -31,18 +34,24 @@ def packed(values: Any) -> Floats:
     return frozen(array if array.flags.aligned else array.copy())
 
 
-def once_per_array(measure: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
-    """Remember the result for an array that is read-only and is no view, while the array lives."""
-    known: dict[int, Floats] = {}
+def sealed(values: Floats) -> Floats:
+    """Return a private, read-only copy, about which a finding stays true."""
+    copy = values.copy()
+    copy.setflags(write=False)
+    weakref.finalize(copy, _findings.pop, id(copy), None)
+    _findings[id(copy)] = {}
+    return copy
+
+
+def once_if_sealed(measure: Callable[[Floats], Finding]) -> Callable[[Floats], Finding]:
+    """Remember the result for as long as a sealed array lives. Training asks at every iteration."""
 
     @wraps(measure)
-    def remembered(values: Floats) -> Floats:
-        if values.flags.writeable or values.base is not None:
-            return measure(values)
-        if id(values) not in known:
-            weakref.finalize(values, known.pop, id(values), None)
-            known[id(values)] = measure(values)
-        return known[id(values)]
+    def remembered(values: Floats) -> Finding:
+        known: dict[Any, Finding] = _findings.get(id(values), {})
+        if measure not in known:
+            known[measure] = measure(values)
+        return known[measure]
 
     return remembered
 
@@ -53,6 +62,7 @@ def log(values: Any) -> Floats:
         return np.log(np.asarray(values, dtype=float))
 
 
+@once_if_sealed
 def has_holes(values: Floats) -> bool:
     """Say whether any value is NaN, in one pass and with no copy."""
     return math.isnan(values.max(initial=0))

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from hmmbook.parameters.arrays import Flags, Floats, Ints, once_per_array
+from hmmbook.parameters.arrays import Flags, Floats, Ints, once_if_sealed
 
 # A fitted variance stays above this share of the data's own, so no state collapses onto a point.
 _LEAST_VARIANCE = 1e-6
@@ -67,7 +67,7 @@ def on_the_floor(spreads: Floats, values: Floats) -> Flags:
     return np.asarray(sizes.min(axis=1) < 2 * _LEAST_VARIANCE)
 
 
-@once_per_array
+@once_if_sealed
 def _scales(values: Floats) -> Floats:
     """Return each coordinate's typical step or deviation, whichever is less.
 

@@ -49,7 +49,7 @@ class Family(ABC):
     def fit(self, values: Floats, weights: Floats) -> Self:
         """Return the family that maximises Σ weights[t, j] · log b_j(values[t]).
 
-        Every state has some weight.
+        Every state has some weight, and `values` are read-only.
         """
 
     def checked_log_likelihood(self, values: Floats) -> Floats:

@@ -129,8 +129,13 @@ class Gaussian(Family):
         return draws[:, 0] if self.means.ndim == 1 else draws
 
     def fit(self, values: Floats, weights: Floats) -> Self:
-        points = packed(values.reshape(len(values), -1))
-        estimate = self._moments_with_holes if has_holes(points) else self._moments
+        points, count = packed(values.reshape(len(values), -1)), len(values)
+        if (points.shape[1], weights.shape) != (self.dimensions, (count, len(self))):
+            raise HMMError(
+                f"Gaussian.fit: values has shape {values.shape} and weights {weights.shape}. Give "
+                f"({count}, {self.dimensions}) and ({count}, {len(self)})."
+            )
+        estimate = self._moments_with_holes if has_holes(values) else self._moments
         means, spreads = estimate(points, weights)
         return self._with(means, covariances.floored(spreads, values))
 

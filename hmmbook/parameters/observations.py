@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from hmmbook.parameters.arrays import Floats, Ints, has_holes, log, seen_rows
+from hmmbook.parameters.arrays import Floats, Ints, has_holes, log, sealed, seen_rows
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.errors import HMMError, quoted
 from hmmbook.parameters.labels import is_absent, words
@@ -157,10 +157,7 @@ def read_sequences(parameters: Parameters, given: Any, to_keep: bool = True) -> 
 
 def _own(data: Any, to_keep: bool) -> Any:
     """Codes are always new, but floats may be the caller's, who is free to change them later."""
-    if to_keep and data.dtype.kind == "f":
-        data = data.copy()
-        data.setflags(write=False)
-    return data
+    return sealed(data) if to_keep and data.dtype.kind == "f" else data
 
 
 def read_path(observations: Observations, given: Any) -> Ints:

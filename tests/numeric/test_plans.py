@@ -20,7 +20,7 @@ def test_blocks_cover_every_row_once_and_stay_small(seed, whole):
         assert not share or not (share[0].continued or share[-1].continues)
         for block in share:
             ends = block.rows.start + block.bounds
-            assert ends[0] == row <= ends[-1] == block.rows.stop
+            assert ends[0] == row < ends[-1] == block.rows.stop
             own = bounds[block.sequence :][: len(ends)]
             assert (block.continued, block.continues) == (own[0] < ends[0], own[-1] > ends[-1])
             assert own[1:-1].tolist() == ends[1:-1].tolist()

@@ -124,6 +124,15 @@ def test_diagonal_gaussians_need_no_matrix(monkeypatch):
 def test_the_floor_follows_data_that_change_in_place():
     start, weights = hb.Gaussian([0, 1], [1, 1]), np.eye(2)[[0, 1, 1, 1]]
     values = np.array([0.0, 1, 2, 3])
+    values.flags.writeable = False
     narrow = start.fit(values, weights).covariances[0]
+    values.flags.writeable = True
     values *= 1_000
+    values.flags.writeable = False
     assert start.fit(values, weights).covariances[0] == pytest.approx(narrow * 1e6)
+
+
+@pytest.mark.parametrize("shape", [(9, 1), (9, 3), (8, 2)])
+def test_weights_of_the_wrong_shape_are_refused(shape):
+    with pytest.raises(hb.HMMError, match=r"Give \(9, 2\) and \(9, 2\)"):
+        hb.Gaussian(MEANS, FULL).fit(POINTS, np.ones(shape))
