@@ -182,7 +182,8 @@ def dynamax_calls(case):
         ),
     }
     # Its E step takes one length, and builds a one-hot table that a large alphabet makes too big.
-    trains = case.size * case.length < 2e8 and case.batch != "ragged"
+    cells = case.size * case.lengths.sum() * (case.states if case.sequences > 1 else 1)
+    trains = cells < 2e8 and case.batch != "ragged"
     return calls | ({"fit": fit} if trains else {})
 
 
