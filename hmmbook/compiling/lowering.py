@@ -187,15 +187,18 @@ def _by_register(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return _viewing(context, builder, signature.return_type, array.data, length)
 
 
-def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, ...]:
-    """Return the count, the table's data, the row and the line's data."""
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
+    """Return where the row starts, or a list with each lane's start, and where the line starts."""
     table, line = (
         context.make_array(signature.args[k])(context, builder, arguments[k]).data for k in (0, 3)
     )
-    row = arguments[1]
-    if not isinstance(signature.args[1], Lanes):
-        row = context.cast(builder, row, signature.args[1], types.int64)
-    return arguments[2], table, row, line
+
+    def start(row: Any) -> Any:
+        return builder.gep(table, [builder.mul(row, arguments[2])])
+
+    if isinstance(signature.args[1], Lanes):
+        return [start(row) for row in taken_apart(builder, arguments[1])], line
+    return start(context.cast(builder, arguments[1], signature.args[1], types.int64)), line
 
 
 def _row(table: Any, row: Any, count: Any, line: Any) -> Any:
@@ -206,26 +209,24 @@ def _row(table: Any, row: Any, count: Any, line: Any) -> Any:
 
 @_instruction(words.row_of, _row)
 def _row_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    count, table, row, line = _addresses(context, builder, signature, arguments)
-    if isinstance(signature.args[1], Lanes):
-        read_rows(builder, count, table, row, line)
-    else:
-        line = builder.gep(table, [builder.mul(row, count)])
-    return _viewing(context, builder, signature.return_type, line, count)
+    start, line = _addresses(context, builder, signature, arguments)
+    if isinstance(start, list):
+        read_rows(builder, arguments[2], start, line)
+        start = line
+    return _viewing(context, builder, signature.return_type, start, arguments[2])
 
 
 @_instruction(
     words.set_row, lambda table, row, count, line: _row(table, row, count, line) and types.none
 )
 def _set_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    count, table, row, line = _addresses(context, builder, signature, arguments)
-    if isinstance(signature.args[1], Lanes):
-        write_rows(builder, count, table, row, line)
+    (start, line), count = _addresses(context, builder, signature, arguments), arguments[2]
+    if isinstance(start, list):
+        write_rows(builder, count, start, line)
     else:
-        target = builder.gep(table, [builder.mul(row, count)])
         with cgutils.for_range(builder, count) as loop:
             value = builder.load(builder.gep(line, [loop.index]))
-            builder.store(value, builder.gep(target, [loop.index]))
+            builder.store(value, builder.gep(start, [loop.index]))
     return context.get_dummy_value()
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from hmmbook.compiling.lanes import taken_apart
 from hmmbook.compiling.words import LANES
 
 _WIDEST = 4
@@ -46,10 +45,9 @@ def _rows_of(builder: Any, columns: list[Any]) -> list[Any]:
     return [_shuffled(builder, joined, joined, part) for joined in columns for part in parts]
 
 
-def _stretches(builder: Any, count: Any, table: Any, rows: Any, line: Any) -> Iterator[Any]:
+def _stretches(builder: Any, count: Any, starts: list[Any], line: Any) -> Iterator[Any]:
     """Yield, inside code that covers `count` columns, pointers into the rows and into `line`."""
     word = count.type
-    starts = [builder.gep(table, [builder.mul(row, count)]) for row in taken_apart(builder, rows)]
 
     def pointers(first: Any, width: int) -> tuple[list[Any], list[Any]]:
         stretch = ir.VectorType(ir.DoubleType(), width).as_pointer()
@@ -66,17 +64,17 @@ def _stretches(builder: Any, count: Any, table: Any, rows: Any, line: Any) -> It
             yield pointers(builder.and_(count, word(-2 * width)), width)
 
 
-def read_rows(builder: Any, count: Any, table: Any, rows: Any, line: Any) -> None:
-    """line[j] = table[rows, j]."""
-    for sources, targets in _stretches(builder, count, table, rows, line):
+def read_rows(builder: Any, count: Any, starts: list[Any], line: Any) -> None:
+    """line[j] = entry j of the row at each lane's start."""
+    for sources, targets in _stretches(builder, count, starts, line):
         loaded = [builder.load(source, align=8) for source in sources]
         for column, target in zip(_columns_of(builder, loaded), targets, strict=True):
             builder.store(column, target)
 
 
-def write_rows(builder: Any, count: Any, table: Any, rows: Any, line: Any) -> None:
-    """table[rows, j] = line[j]."""
-    for targets, sources in _stretches(builder, count, table, rows, line):
+def write_rows(builder: Any, count: Any, starts: list[Any], line: Any) -> None:
+    """Entry j of the row at each lane's start = line[j]."""
+    for targets, sources in _stretches(builder, count, starts, line):
         loaded = [builder.load(source) for source in sources]
         for row, target in zip(_rows_of(builder, loaded), targets, strict=True):
             builder.store(row, target, align=8)

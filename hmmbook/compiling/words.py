@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 LANES, STATES_WORTH_A_REGISTER = 8, 5
+LEAST_LOG = -708.0  # exp of this is still a normal float
 
 
 def lane_numbers(lanes: Any) -> Any:
@@ -139,7 +140,7 @@ def exp_in_lanes(x: Any) -> Any:
     even = ((square + 840.0) * square + 75_600.0) * square + 665_280.0
     twice_odd = ((84.0 * square + 20_160.0) * square + 665_280.0) * r
     power = float_of(bits_of(rounded) << 52)
-    return choose(x >= -708.0, (1.0 + twice_odd / (even - 0.5 * twice_odd)) * power, 0.0)
+    return choose(x >= LEAST_LOG, (1.0 + twice_odd / (even - 0.5 * twice_odd)) * power, 0.0)
 
 
 def log_in_lanes(x: Any) -> Any:

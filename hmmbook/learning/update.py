@@ -45,7 +45,7 @@ class Rules:
     """The rows of `Parameters.graph`."""
     outputs: _Rows | None
     held: dict[str, Flags]
-    """For each of a family's parameters that is held in some states, those states."""
+    """The held states of each of a family's parameters, or nothing if none is held."""
 
     @classmethod
     def read(cls, model: Parameters, fixed: Any, smoothing: Any) -> "Rules":
@@ -68,7 +68,8 @@ class Rules:
         movable[n, :n], movable[:n, :n] = free["start"], free["transitions"]
         movable[:n, -1] = free.get("end", False)
         outputs = None if own else _Rows.of(model.tables["emissions"].floats, free["emissions"])
-        held = {name: ~free[name] for name in own if not free[name].all()}
+        holding = not all(free[name].all() for name in own)
+        held = {name: ~free[name] for name in own} if holding else {}
         return cls(free, float(smoothing), _Rows.of(model.graph, movable), outputs, held)
 
     def log_prior(self, model: Parameters) -> float:
@@ -160,7 +161,6 @@ def refitted(family: Family, values: Floats, weights: Floats, held: dict[str, Fl
             weights = np.where(starved, 1.0, weights)
     if not held:
         return family.fit(values, weights)
-    if len(held) == len(family.arrays) and all(states.all() for states in held.values()):
+    if all(states.all() for states in held.values()):
         return family
-    every = {name: held.get(name, np.zeros(len(family), dtype=bool)) for name in family.arrays}
-    return family.fit(values, weights).keeping(family, every)
+    return family.fit(values, weights).keeping(family, held)

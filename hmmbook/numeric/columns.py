@@ -5,6 +5,7 @@ from typing import Any
 
 from hmmbook.compiling.kernel import inlined
 from hmmbook.compiling.words import (
+    LEAST_LOG,
     STATES_WORTH_A_REGISTER,
     abreast,
     by_register,
@@ -15,8 +16,6 @@ from hmmbook.compiling.words import (
     log,
     some,
 )
-
-LEAST_LOG = -708.0  # exp of this is still a normal float
 
 
 @inlined

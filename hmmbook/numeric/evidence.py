@@ -8,6 +8,7 @@ import numpy as np
 
 from hmmbook.compiling.kernel import RowKernel
 from hmmbook.compiling.words import (
+    LEAST_LOG,
     choose,
     exp,
     filling_lanes,
@@ -19,7 +20,7 @@ from hmmbook.compiling.words import (
     set_row,
 )
 from hmmbook.numeric.blocks import MOST_ROWS
-from hmmbook.numeric.columns import LEAST_LOG, centre
+from hmmbook.numeric.columns import centre
 from hmmbook.parameters.arrays import Floats, packed
 from hmmbook.parameters.core import Parameters
 from hmmbook.parameters.families import Family
@@ -81,10 +82,9 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, observations: Observations) -> "Evidence":
-        parameters = observations.parameters
+        parameters, (values, codes) = observations.parameters, observations.coded
         if isinstance(parameters.emissions, Table):
-            return cls(parameters.derived(_symbol_lookup), observations.data.view(np.uint32))
-        values, codes = observations.coded
+            return cls(parameters.derived(_symbol_lookup), codes)
         if codes is None:
             return cls(parameters.emissions, values)
         return cls(_family_lookup(parameters.emissions, values), codes)
@@ -99,7 +99,8 @@ class Evidence(NamedTuple):
 
 def _symbol_lookup(parameters: Parameters) -> Lookup:
     chances, logs = parameters.derived(emissions_by_code)
-    return Lookup(packed(logs), (packed(logs), chances, np.empty(0)))  # probabilities need no shift
+    logs = packed(logs)
+    return Lookup(logs, (logs, chances, np.empty(0)))  # probabilities need no shift
 
 
 def _family_lookup(family: Family, values: Floats) -> Lookup:

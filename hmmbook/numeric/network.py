@@ -158,9 +158,7 @@ def _network(parameters: Parameters, logs: Floats) -> Network:
 
 
 def sum_network(parameters: Parameters) -> Network:
-    parameters.require_numbers()
-    logs = parameters.derived(sum_closure).logs if parameters.has_nulls else log(parameters.graph)
-    return _network(parameters, logs)
+    return _network(parameters, parameters.derived(sum_closure).logs)
 
 
 def max_network(parameters: Parameters) -> Network:

@@ -32,7 +32,7 @@ class Pieces:
         count, self.table = len(ends.entries), _NO_TABLE
         self.path = np.empty(len(evidence.data), dtype=np.int64)
         self.totals, self.ties = np.zeros(count), np.zeros(count, dtype=np.int64)
-        self.following = self.ties + len(network)
+        self.following = np.full(count, len(network))
 
     def run(self) -> None:
         """Decode every piece."""

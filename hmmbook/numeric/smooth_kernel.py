@@ -135,14 +135,12 @@ def smooth(
     n, lane, edges = len(states), lane_numbers(lanes), (sources, targets, log_moves)
     emitted, posterior, column = scratch(states, lane), scratch(states, lane), scratch(states, lane)
     gauge, flows = scratch(states, lane), room((padded(len(sources) + 1),), lane)
-    spare, work = (
-        (flows, scratch(states, lane)),
-        (
-            scratch(states, lane),
-            scratch(states, lane),
-            scratch(states, lane),
-            scratch(states, lane),
-        ),
+    spare = flows, scratch(states, lane)
+    work = (
+        scratch(states, lane),
+        scratch(states, lane),
+        scratch(states, lane),
+        scratch(states, lane),
     )
     reading = sources, targets, weights, codes, work
     pairs = zeros(len(moves) if len(counts) else 0, lane)
